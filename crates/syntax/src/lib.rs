@@ -1,0 +1,10 @@
+//! Text, positions and syntax trees. Nothing here knows a workflow format or does I/O.
+
+mod lines;
+mod span;
+mod text;
+pub mod yaml;
+
+pub use lines::{LineIndex, Position, Unit, line_around};
+pub use span::{Span, Spanned};
+pub use text::{Locator, Style, Text};

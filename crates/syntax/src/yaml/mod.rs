@@ -1,0 +1,25 @@
+//! An error-tolerant YAML tree with exact byte ranges, built on yaml-rust2's events.
+
+mod build;
+mod cursor;
+mod layout;
+mod mapping;
+mod patch;
+mod recover;
+mod repair;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use cursor::{Cursor, Slot, Step};
+pub use recover::{parse, parse_part};
+pub use tree::{Document, DuplicateKey, Entry, Kind, Mapping, Node, SyntaxError};
+
+/// How deep collections may nest, aliases expanded.
+pub const MAX_DEPTH: usize = 128;
+
+/// How many bytes aliases may add to a document.
+pub const MAX_ALIAS_EXPANSION: usize = 64 << 20;
+
+/// What a node counts for in [`MAX_ALIAS_EXPANSION`], besides its text.
+const NODE_BYTES: usize = 32;

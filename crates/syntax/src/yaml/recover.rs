@@ -1,0 +1,69 @@
+//! The parser stops at its first error. So the text is repaired there, and parsed again.
+
+use std::ops::Range;
+
+use super::build::{self, Cause};
+use super::patch::Patched;
+use super::repair::{self, Edit};
+use super::tree::{Document, SyntaxError};
+use crate::lines::line_end;
+
+/// Each repair costs a pass over the text, so a file that is all errors must not get them all.
+const MAX_ERRORS: usize = 20;
+const MAX_PASSES: usize = 200;
+
+pub fn parse(source: &str) -> Document {
+    parse_part(source, 0..source.len())
+}
+
+/// Parses a part of a file, such as its front matter. Spans are still into the whole file.
+pub fn parse_part(source: &str, part: Range<usize>) -> Document {
+    let text = source[part.clone()].trim_start_matches('\u{feff}');
+    let mut patched = Patched::new(text, part.end - text.len());
+    let mut errors = Vec::new();
+    let mut lost = Vec::new();
+    // The parser would take a NUL for the end of the file.
+    if let Some(at) = memchr::memchr(0, text.as_bytes()) {
+        let message = "YAML cannot hold a NUL byte; is this file UTF-8 text?".to_owned();
+        errors.push(SyntaxError { message, span: patched.span(at..at + 1) });
+        lost.push(patched.span(at..text.len()));
+    }
+    let has_nul = !errors.is_empty();
+    let mut last_flow = None;
+    let mut passes = 0;
+    let (mut pass, is_cut_short) = loop {
+        let pass = build::run(source, &patched);
+        passes += 1;
+        let Some(stop) = &pass.stop else { break (pass, has_nul) };
+        let repair = match &stop.cause {
+            _ if has_nul => break (pass, true),
+            Cause::Syntax(message) if passes < MAX_PASSES => {
+                repair::plan(patched.text(), stop, message)
+            }
+            Cause::Syntax(message) | Cause::Limit(message) => {
+                let span = patched.span(stop.at..line_end(patched.text(), stop.at));
+                errors.push(SyntaxError { message: message.clone(), span });
+                break (pass, true);
+            }
+        };
+        // Dropping a line from between brackets may unbalance them, which is not the author's fault.
+        let flow = repair.flow.map(|at| patched.span(at..at));
+        if let Some((message, range)) = repair.error
+            && (flow.is_none() || flow != last_flow)
+        {
+            errors.push(SyntaxError { message, span: patched.span(range) });
+            last_flow = flow;
+        }
+        match repair.edit {
+            _ if errors.len() >= MAX_ERRORS || lost.len() >= MAX_ERRORS => break (pass, true),
+            Edit::Insert(character, offsets) => patched.insert(character, &offsets),
+            Edit::Blank(range) if range.is_empty() => break (pass, true),
+            Edit::Blank(range) => {
+                lost.push(patched.span(range.clone()));
+                patched.blank(range);
+            }
+        }
+    };
+    errors.append(&mut pass.errors);
+    Document { root: pass.root, errors, duplicate_keys: pass.duplicate_keys, is_cut_short, lost }
+}

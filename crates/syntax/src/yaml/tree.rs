@@ -1,0 +1,126 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::{Span, Spanned, Style, Text};
+
+/// The first document of a file, with whatever could be read around its errors.
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub root: Node,
+    pub errors: Vec<SyntaxError>,
+    pub duplicate_keys: Vec<DuplicateKey>,
+    /// Whether reading stopped early, at a limit or after too many errors.
+    pub is_cut_short: bool,
+    /// What the tree leaves out because of errors.
+    pub(super) lost: Vec<Span>,
+}
+
+impl Document {
+    /// Whether the tree lacks something that is written in `range`. What a node there seems to
+    /// lack may be on the line that is being typed.
+    pub fn lost_text_in(&self, range: Range<usize>) -> bool {
+        self.lost.iter().any(|lost| lost.end() > range.start && lost.start() < range.end)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub message: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct DuplicateKey {
+    pub first: Span,
+    pub repeat: Text,
+}
+
+/// A value. An alias is a copy of the node that it names, and so points into that node's text.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    /// Where the node, or the alias that stands for it, is written.
+    pub span: Span,
+    /// Whether an anchor is defined on the node or anywhere inside it.
+    pub defines_anchor: bool,
+    /// As written, such as `!!str`.
+    pub tag: Option<Box<Spanned<String>>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Scalar(Text),
+    Sequence(Arc<[Node]>),
+    Mapping(Mapping),
+}
+
+impl Node {
+    pub(super) fn null(at: usize) -> Self {
+        let span = Span::empty(at);
+        let text = Text { value: Arc::default(), span, style: Style::Plain };
+        Self { kind: Kind::Scalar(text), span, defines_anchor: false, tag: None }
+    }
+
+    pub fn as_text(&self) -> Option<&Text> {
+        match &self.kind {
+            Kind::Scalar(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The scalar, if it is neither quoted nor tagged as a string, and so may be of another type.
+    pub fn as_plain(&self) -> Option<&str> {
+        let is_string = self.tag.as_ref().is_some_and(|tag| matches!(&*tag.value, "!!str" | "!"));
+        self.as_text().filter(|text| text.style == Style::Plain && !is_string).map(|text| &**text)
+    }
+
+    pub fn as_sequence(&self) -> Option<&[Node]> {
+        match &self.kind {
+            Kind::Sequence(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    pub fn as_mapping(&self) -> Option<&Mapping> {
+        match &self.kind {
+            Kind::Mapping(mapping) => Some(mapping),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.as_plain(), Some("" | "~" | "null" | "Null" | "NULL"))
+    }
+
+    /// The entries of a mapping; none for any other node.
+    pub fn entries(&self) -> &[Entry] {
+        self.as_mapping().map_or(&[], |mapping| &mapping.entries)
+    }
+
+    /// The items of a sequence; none for any other node.
+    pub fn items(&self) -> &[Node] {
+        self.as_sequence().unwrap_or_default()
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| *entry.key == *key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Mapping {
+    /// As written, repeats included, followed by whatever `<<` adds.
+    pub entries: Arc<[Entry]>,
+    pub merge_key: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// A key that is itself a collection, as in `{{name}}`, is kept as its source text.
+    pub key: Text,
+    pub value: Node,
+}
