@@ -1,1 +1,17 @@
+//! What each workflow format is: its field table, its typed model and its outline.
+//!
+//! Files are read only through [`Files`], so an editor can put unsaved buffers in their place.
 
+pub mod fault;
+pub mod fields;
+mod files;
+pub mod outline;
+pub mod raymond;
+mod recognize;
+pub mod suggest;
+mod validate;
+mod workflow;
+
+pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, PathKind, Source};
+pub use recognize::{LoadError, LoadOptions, Recognition, is_searched, may_be_workflow, root_of};
+pub use workflow::{Embedded, FileId, Format, Location, Model, Platform, Workflow, YamlPart};

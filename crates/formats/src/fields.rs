@@ -1,0 +1,186 @@
+//! The vocabulary of field tables. A format's table drives its structural checks and completion.
+
+use waypost_syntax::yaml::{Node, Step};
+
+use crate::fault::Gravity;
+
+/// What a value must look like.
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Scalar(&'static Scalar),
+    List(&'static Shape),
+    /// A mapping whose keys the author chooses.
+    Map(&'static Shape),
+    Record(&'static Record),
+    /// The first for a scalar, and the second for a collection.
+    Either(&'static Shape, &'static Shape),
+}
+
+pub struct Scalar {
+    /// Completes "must be …".
+    pub expected: &'static str,
+    pub check: fn(&Node) -> Result<(), Mismatch>,
+    pub values: Values,
+}
+
+pub enum Mismatch {
+    Type,
+    /// Completes "`field` …".
+    Value(String),
+}
+
+/// The values that are worth offering.
+#[derive(Clone, Copy)]
+pub enum Values {
+    Any,
+    Only(&'static [Choice]),
+    /// Others are left for `check`, or a lint rule, to judge.
+    Usually(&'static [Choice]),
+    /// The names that the workflow defines.
+    Names,
+}
+
+pub struct Choice {
+    pub value: &'static str,
+    pub doc: &'static str,
+}
+
+/// A mapping with known keys.
+pub struct Record {
+    /// What messages call one, as in "a state".
+    pub name: &'static str,
+    pub fields: &'static [&'static [Field]],
+    pub other_keys: OtherKeys,
+}
+
+#[derive(Clone, Copy)]
+pub enum OtherKeys {
+    Reported(Gravity),
+    /// Reported, but for keys that start with `x-` and values that define an anchor.
+    ReportedUnlessMarked(Gravity),
+    Allowed(&'static Shape),
+}
+
+/// Gives the value, as typed, of another key in the same mapping.
+pub type Siblings<'a> = &'a dyn Fn(&str) -> Option<&'a str>;
+
+pub struct Field {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub doc: &'static str,
+    pub default: Option<&'static str>,
+    pub presence: Presence,
+    /// How grave a bad value is, or the lack of a required one.
+    pub gravity: Gravity,
+    /// Whether the field makes sense beside the keys that are already there.
+    pub fits: fn(Siblings<'_>) -> bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    Optional,
+    Required,
+    /// No longer part of the format; `doc` says why.
+    Retired,
+}
+
+impl Field {
+    pub const fn new(name: &'static str, shape: Shape, doc: &'static str) -> Self {
+        let (presence, gravity) = (Presence::Optional, Gravity::Fatal);
+        Self { name, shape, doc, default: None, presence, gravity, fits: |_| true }
+    }
+
+    pub const fn required(self) -> Self {
+        Self { presence: Presence::Required, ..self }
+    }
+
+    pub const fn retired(self) -> Self {
+        Self { presence: Presence::Retired, fits: |_| false, ..self }
+    }
+
+    pub const fn default(self, value: &'static str) -> Self {
+        Self { default: Some(value), ..self }
+    }
+
+    /// A fault in the value is an error, but does not keep the workflow from running.
+    pub const fn tolerated(self) -> Self {
+        Self { gravity: Gravity::Error, ..self }
+    }
+
+    pub const fn fits(self, fits: fn(Siblings<'_>) -> bool) -> Self {
+        Self { fits, ..self }
+    }
+}
+
+impl Record {
+    pub fn fields(&self) -> impl Iterator<Item = &'static Field> + use<> {
+        self.fields.iter().copied().flatten()
+    }
+
+    pub fn field(&self, name: &str) -> Option<&'static Field> {
+        self.fields().find(|field| field.name == name)
+    }
+}
+
+impl Shape {
+    /// The shape of the value that `step` leads to.
+    pub fn child(self, step: Step<'_>) -> Option<Self> {
+        match (self, step) {
+            (Self::List(item), Step::Item) | (Self::Map(item), Step::Key(_)) => Some(*item),
+            (Self::Record(record), Step::Key(key)) => record.field(key).map(|field| field.shape),
+            (Self::Either(_, collection), _) => collection.child(step),
+            _ => None,
+        }
+    }
+
+    pub fn as_record(self) -> Option<&'static Record> {
+        match self {
+            Self::Record(record) => Some(record),
+            Self::Either(_, collection) => collection.as_record(),
+            _ => None,
+        }
+    }
+
+    pub fn values(self) -> Values {
+        match self {
+            Self::Scalar(scalar) => scalar.values,
+            Self::Either(scalar, _) => scalar.values(),
+            _ => Values::Any,
+        }
+    }
+
+    /// Completes "must be …".
+    pub fn expected(self) -> String {
+        match self {
+            Self::Scalar(scalar) => scalar.expected.to_owned(),
+            Self::List(_) => "a list".to_owned(),
+            Self::Map(_) | Self::Record(_) => "a mapping".to_owned(),
+            Self::Either(one, other) => format!("{} or {}", one.expected(), other.expected()),
+        }
+    }
+}
+
+impl Values {
+    pub fn choices(self) -> &'static [Choice] {
+        match self {
+            Self::Only(choices) | Self::Usually(choices) => choices,
+            Self::Any | Self::Names => &[],
+        }
+    }
+}
+
+/// Where formats read YAML differently.
+pub struct Dialect {
+    /// Whether a field with this value counts as not given.
+    pub is_absent: fn(&Node) -> bool,
+    pub duplicate_key: Gravity,
+}
+
+/// Any scalar, taken as it is typed.
+pub const fn text(values: Values) -> Scalar {
+    Scalar { expected: "text", check: |_| Ok(()), values }
+}
+
+pub const fn choice(value: &'static str, doc: &'static str) -> Choice {
+    Choice { value, doc }
+}

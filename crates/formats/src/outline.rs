@@ -1,0 +1,178 @@
+//! The view of a workflow that is the same for every format. Navigation, graph rules and diagrams
+//! read only this.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::{FileId, Location};
+
+#[derive(Debug, Default)]
+pub struct Outline {
+    /// What the format calls a definition, such as "state".
+    pub noun: &'static str,
+    pub definitions: Vec<Definition>,
+    pub references: Vec<Reference>,
+    pub edges: Vec<Edge>,
+    pub variables: Vec<Variable>,
+    /// Where a run begins. Empty if that is not known.
+    pub entries: Vec<DefinitionId>,
+}
+
+/// An index into [`Outline::definitions`].
+pub type DefinitionId = usize;
+
+/// A state, step or node.
+#[derive(Debug)]
+pub struct Definition {
+    pub name: Arc<str>,
+    /// What tells it from another of the same name, such as `.md`.
+    pub suffix: &'static str,
+    pub kind: DefinitionKind,
+    /// Its name, or the start of its file.
+    pub location: Location,
+    /// The prompt or code.
+    pub body: Arc<str>,
+    /// Whether it may lead somewhere that no edge shows.
+    pub is_open: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DefinitionKind {
+    Prompt,
+    Script,
+    Other,
+}
+
+/// A place where a name is used.
+#[derive(Debug)]
+pub struct Reference {
+    pub location: Location,
+    pub role: Role,
+    pub resolution: Resolution,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Target,
+    /// Where a caller goes on.
+    Return,
+    /// Shown to a model, but not binding, so it need not resolve.
+    Mention,
+}
+
+#[derive(Debug)]
+pub enum Resolution {
+    Definition(DefinitionId),
+    /// Another workflow, and the place in it.
+    External {
+        path: PathBuf,
+        line: usize,
+    },
+    Ambiguous(Vec<DefinitionId>),
+    /// Nothing has this name.
+    Unknown(Arc<str>),
+    /// The name cannot work, for this reason.
+    Invalid(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub from: DefinitionId,
+    pub to: Endpoint,
+    pub kind: EdgeKind,
+    pub label: Cow<'static, str>,
+    /// Whether to draw it as a side path.
+    pub is_dashed: bool,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Endpoint {
+    Definition(DefinitionId),
+    Missing(Arc<str>),
+    External(Arc<str>),
+    /// The end of the run, or of the call that led here.
+    Finish,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EdgeKind {
+    /// Control moves on.
+    Step,
+    /// Control starts there as well, in parallel.
+    Spawn,
+    Call,
+    /// Where control goes on once the callee, if it is one of this workflow's, has finished.
+    AfterCall(Option<DefinitionId>),
+}
+
+impl EdgeKind {
+    /// Whether a finish after this edge is also the finish of the call that led to it.
+    pub fn stays_in_call(self) -> bool {
+        matches!(self, Self::Step | Self::AfterCall(_))
+    }
+}
+
+/// A name that placeholders may use.
+#[derive(Debug)]
+pub struct Variable {
+    pub name: Arc<str>,
+    pub doc: &'static str,
+    /// None for one that is built in.
+    pub location: Option<Location>,
+}
+
+impl Outline {
+    pub fn reference_at(&self, file: FileId, offset: usize) -> Option<&Reference> {
+        self.references.iter().find(|reference| reference.location.touches(file, offset))
+    }
+
+    /// The graph of the edges between definitions that `keep` accepts.
+    pub fn graph(&self, keep: impl Fn(EdgeKind) -> bool) -> Graph {
+        let arcs =
+            self.edges.iter().filter(|edge| keep(edge.kind)).filter_map(|edge| match edge.to {
+                Endpoint::Definition(to) => Some((edge.from, to)),
+                _ => None,
+            });
+        Graph::new(self.definitions.len(), arcs.collect())
+    }
+
+    /// The definitions that have an edge to the finish.
+    pub fn finishers(&self) -> impl Iterator<Item = DefinitionId> {
+        self.edges.iter().filter(|edge| edge.to == Endpoint::Finish).map(|edge| edge.from)
+    }
+}
+
+pub struct Graph {
+    size: usize,
+    /// Sorted, so that the arcs from one definition stand together.
+    arcs: Vec<(DefinitionId, DefinitionId)>,
+}
+
+impl Graph {
+    fn new(size: usize, mut arcs: Vec<(DefinitionId, DefinitionId)>) -> Self {
+        arcs.sort_unstable();
+        Self { size, arcs }
+    }
+
+    pub fn reversed(self) -> Self {
+        Self::new(self.size, self.arcs.into_iter().map(|(from, to)| (to, from)).collect())
+    }
+
+    /// For each definition, the fewest edges from any of `starts`, if it can be reached at all.
+    pub fn distances(&self, starts: impl IntoIterator<Item = DefinitionId>) -> Vec<Option<usize>> {
+        let mut distances = vec![None; self.size];
+        let mut queue: VecDeque<_> = starts.into_iter().map(|start| (start, 0)).collect();
+        while let Some((node, distance)) = queue.pop_front() {
+            if distances[node].is_none() {
+                distances[node] = Some(distance);
+                let arcs = &self.arcs[self.arcs.partition_point(|&(from, _)| from < node)..];
+                let next = arcs.iter().take_while(|&&(from, _)| from == node);
+                queue.extend(next.map(|&(_, to)| (to, distance + 1)));
+            }
+        }
+        distances
+    }
+}

@@ -1,0 +1,186 @@
+//! Reads a workflow that is a folder with a file for each state.
+
+use std::ops::Range;
+use std::path::Path;
+
+use waypost_syntax::{Span, Text, line_around, yaml};
+
+use super::policy::misspelt_rule_keys;
+use super::table::{self, DIALECT};
+use super::tags::{self, TagKind};
+use super::{Language, Manifest, Policy, Scope, ScopeKind, State, split_extension};
+use crate::fault::{Fault, FaultKind, Gravity};
+use crate::validate::validate;
+use crate::{
+    FileId, Files, LoadError, LoadOptions, Location, Model, Platform, Recognition, Source,
+    Workflow, YamlPart,
+};
+
+pub(crate) const MANIFEST: &str = "workflow.yaml";
+
+pub(crate) fn is_state_file(path: &Path) -> bool {
+    path.file_name().and_then(|name| state_of(name.to_str()?)).is_some()
+}
+
+fn state_of(file_name: &str) -> Option<(&str, Language)> {
+    let (name, language) = split_extension(file_name);
+    let is_state = !name.is_empty() && !file_name.eq_ignore_ascii_case("README.md");
+    // macOS leaves `._NAME` files of its own in folders and archives.
+    Some((name, language?)).filter(|_| is_state && !name.starts_with("._"))
+}
+
+/// Whether a file's text shows something that only a state would.
+pub(crate) fn shows_protocol(text: &str) -> bool {
+    has_rules(text) || tags::find(text).iter().any(|tag| tag.kind != TagKind::Print)
+}
+
+fn has_rules(text: &str) -> bool {
+    split_front_matter(text).is_some_and(|(matter, _)| text[matter].contains("allowed_transitions"))
+}
+
+/// The range between a first line `---` and the next such line, and where the rest begins.
+fn split_front_matter(text: &str) -> Option<(Range<usize>, usize)> {
+    let mut lines = text.split_inclusive('\n');
+    let start =
+        lines.next().filter(|line| line.trim_start_matches('\u{feff}').trim_end() == "---")?.len();
+    let mut end = start;
+    for line in lines {
+        if line.trim_end() == "---" {
+            return Some((start..end, end + line.len()));
+        }
+        end += line.len();
+    }
+    None
+}
+
+pub(crate) fn read_folder(
+    folder: &Path,
+    options: LoadOptions,
+    files: &dyn Files,
+) -> Result<Workflow, LoadError> {
+    let mut names = files.list(folder).map_err(LoadError::unreadable(folder))?;
+    names.sort_unstable();
+    let states = || names.iter().filter_map(|file_name| Some((file_name, state_of(file_name)?)));
+    // Dropping the `./` keeps paths in findings as the user would write them.
+    let path_of = |name: &String| folder.strip_prefix(".").unwrap_or(folder).join(name);
+    let any_file = |test: fn(&str) -> bool, wanted: fn(Language) -> bool| {
+        states().any(|(name, (_, language))| {
+            wanted(language) && files.source(&path_of(name)).is_ok_and(|source| test(&source.text))
+        })
+    };
+    let has_entry = states().any(|(_, (name, _))| Scope::ENTRY_NAMES.contains(&name));
+    let is_scope = match options.recognition {
+        Recognition::As(_) => states().next().is_some(),
+        Recognition::Lenient if has_entry => true,
+        Recognition::Strict if has_entry => any_file(shows_protocol, |_| true),
+        _ => any_file(has_rules, |language| language == Language::Markdown),
+    };
+    if !is_scope {
+        return Err(LoadError::not_a_workflow(
+            folder,
+            "it has no `1_START` or `START` state, and no state with `allowed_transitions`",
+        ));
+    }
+    let mut reader = Reader::default();
+    for name in &names {
+        let path = path_of(name);
+        let read = || files.source(&path).map_err(LoadError::unreadable(&path));
+        if let Some((name, language)) = state_of(name) {
+            reader.read_state(name, language, read()?);
+        } else if name == MANIFEST {
+            reader.read_manifest(read()?);
+        }
+    }
+    Ok(reader.finish(folder, options.platform))
+}
+
+#[derive(Default)]
+pub(super) struct Reader {
+    pub(super) sources: Vec<Source>,
+    pub(super) faults: Vec<Fault>,
+    yaml_parts: Vec<YamlPart>,
+    states: Vec<State>,
+    manifest: Manifest,
+}
+
+impl Reader {
+    fn read_manifest(&mut self, source: Source) {
+        let document = yaml::parse(&source.text);
+        if document.root.entry("states").is_some() {
+            return;
+        }
+        let file = self.sources.len();
+        for mut fault in validate(file, &document, table::MANIFEST, &DIALECT) {
+            if fault.gravity == Gravity::Error {
+                fault.gravity = Gravity::Fatal;
+            }
+            self.faults.push(fault);
+        }
+        self.faults.extend(source.encoding_fault(file, FaultKind::Syntax));
+        self.manifest = Manifest::read(&document.root);
+        let location = Location { file, span: Span::new(0, source.text.len()) };
+        self.yaml_parts.push(YamlPart { location, shape: table::MANIFEST });
+        self.sources.push(source);
+    }
+
+    fn read_state(&mut self, name: &str, language: Language, source: Source) {
+        let (file, text) = (self.sources.len(), &source.text);
+        let is_prompt = language == Language::Markdown;
+        let front_matter = split_front_matter(text).filter(|_| is_prompt);
+        let start = front_matter.as_ref().map_or(0, |&(_, rest)| rest);
+        let body =
+            Text::verbatim(&text[start..].replace("\r\n", "\n"), Span::new(start, text.len()));
+        let location = Location { file, span: line_around(text, 0).into() };
+        let mut state = State::new(name.into(), language, location, body, text);
+        if let Some((matter, _)) = front_matter {
+            self.read_front_matter(&mut state, file, text, matter);
+        }
+        // A script's bytes are the shell's business.
+        self.faults
+            .extend(source.encoding_fault(file, FaultKind::InvalidValue).filter(|_| is_prompt));
+        self.states.push(state);
+        self.sources.push(source);
+    }
+
+    fn read_front_matter(
+        &mut self,
+        state: &mut State,
+        file: FileId,
+        text: &str,
+        matter: Range<usize>,
+    ) {
+        let document = yaml::parse_part(text, matter.clone());
+        for mut fault in validate(file, &document, table::FRONT_MATTER, &DIALECT) {
+            // The run begins regardless, and fails only if it enters this state.
+            if fault.gravity == Gravity::Fatal {
+                (fault.kind, fault.gravity) = (FaultKind::FrontMatter, Gravity::Error);
+            }
+            state.is_faulty |= fault.gravity == Gravity::Error;
+            self.faults.push(fault);
+        }
+        self.faults.extend(misspelt_rule_keys(file, &document.root));
+        state.policy = Policy::read(&document.root);
+        let location = Location { file, span: matter.into() };
+        self.yaml_parts.push(YamlPart { location, shape: table::FRONT_MATTER });
+    }
+
+    pub(super) fn finish(self, path: &Path, platform: Platform) -> Workflow {
+        let Self { sources, faults, yaml_parts, states, manifest } = self;
+        let location = states.first().map(|state| state.location).unwrap_or_default();
+        Workflow {
+            path: path.to_owned(),
+            sources,
+            yaml_parts,
+            faults,
+            is_unusable: states.is_empty(),
+            outline: Default::default(),
+            model: Model::Raymond(Scope::new(
+                ScopeKind::Folder,
+                platform,
+                manifest,
+                states,
+                location,
+            )),
+        }
+    }
+}

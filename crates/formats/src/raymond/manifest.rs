@@ -1,0 +1,75 @@
+//! The keys that describe a whole workflow, as far as a run needs them.
+
+use waypost_syntax::yaml::Node;
+
+use super::table::{as_bool, as_number, given, given_text};
+
+#[derive(Clone, Debug, Default)]
+pub struct Manifest {
+    pub backend: Backend,
+    /// In seconds; 0 for none.
+    pub timeout: Option<f64>,
+    /// None for `auto`.
+    pub requires_human_input: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Backend {
+    #[default]
+    Claude,
+    Pi(Box<PiOptions>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PiOptions {
+    pub provider: Option<String>,
+    pub thinking: Option<String>,
+    pub session_dir: Option<String>,
+    pub tools: Vec<String>,
+    pub extensions: Vec<String>,
+    pub skills: Vec<String>,
+    pub no_tools: bool,
+    pub no_builtin_tools: bool,
+    pub no_extensions: bool,
+    pub no_skills: bool,
+}
+
+impl Manifest {
+    pub(super) fn read(root: &Node) -> Self {
+        // Any backend but pi is a fault that the table reports.
+        let backend = given(root, "backend").map_or(Backend::Claude, |backend| {
+            Backend::Pi(Box::new(
+                backend.value.get("options").map(PiOptions::read).unwrap_or_default(),
+            ))
+        });
+        Self {
+            backend,
+            timeout: root.get("timeout").and_then(as_number),
+            requires_human_input: given_text(root, "requires_human_input")
+                .and_then(|text| text.parse().ok()),
+        }
+    }
+}
+
+impl PiOptions {
+    fn read(options: &Node) -> Self {
+        let text = |key| given_text(options, key).map(|text| text.to_string());
+        let flag = |key| options.get(key).and_then(as_bool).unwrap_or_default();
+        let list = |key| {
+            let items = options.get(key).map_or(&[][..], Node::items);
+            items.iter().filter_map(Node::as_text).map(|text| text.to_string()).collect()
+        };
+        Self {
+            provider: text("provider"),
+            thinking: text("thinking"),
+            session_dir: text("session_dir"),
+            tools: list("tools"),
+            extensions: list("extensions"),
+            skills: list("skills"),
+            no_tools: flag("no_tools"),
+            no_builtin_tools: flag("no_builtin_tools"),
+            no_extensions: flag("no_extensions"),
+            no_skills: flag("no_skills"),
+        }
+    }
+}

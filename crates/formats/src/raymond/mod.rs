@@ -1,0 +1,29 @@
+//! Raymond: a state machine of prompts and scripts, kept in a YAML file, a folder or a zip.
+
+mod convert;
+pub mod duration;
+mod folder;
+mod manifest;
+mod model;
+mod outline;
+mod policy;
+pub mod table;
+pub mod tags;
+mod target;
+pub mod template;
+mod transitions;
+mod typing;
+mod yaml_scope;
+mod zip;
+
+pub use convert::{Converted, convert};
+pub(crate) use folder::{MANIFEST, is_state_file, read_folder, shows_protocol};
+pub use manifest::{Backend, Manifest, PiOptions};
+pub use model::{Language, Lookup, Scope, ScopeKind, State, StateId, split_extension};
+pub(crate) use outline::add_outline;
+pub use policy::{Policy, same_state};
+pub use target::Target;
+pub use transitions::{Attribute, Transition, Word};
+pub(crate) use typing::being_typed;
+pub(crate) use yaml_scope::{read_yaml, shows_states, suggests_states};
+pub(crate) use zip::read_zip;

@@ -1,0 +1,269 @@
+//! A scope and its states, and how a name finds one.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use waypost_syntax::{Span, Text};
+
+use super::{Manifest, Policy, Transition, transitions};
+use crate::suggest::{closest, did_you_mean, one_of};
+use crate::{Location, Platform};
+
+/// A workflow's states, however they are stored.
+#[derive(Debug)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub platform: Platform,
+    pub manifest: Manifest,
+    /// In the order written. A YAML state has one of these for each of its scripts.
+    pub states: Vec<State>,
+    /// The other platform's scripts, which for a run do not exist.
+    pub foreign_states: Vec<State>,
+    /// Where to report what concerns the whole scope.
+    pub location: Location,
+    by_name: FxHashMap<Arc<str>, Vec<StateId>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScopeKind {
+    Yaml,
+    Folder,
+    Zip,
+}
+
+/// An index into [`Scope::states`], and equally into the outline's definitions.
+pub type StateId = usize;
+
+#[derive(Debug)]
+pub struct State {
+    pub name: Arc<str>,
+    pub language: Language,
+    /// Its key, or the start of its file.
+    pub location: Location,
+    /// The prompt or script.
+    pub text: Text,
+    pub policy: Policy,
+    /// In seconds; 0 for none.
+    pub timeout: Option<f64>,
+    /// The transition tags in `text`.
+    pub tags: Vec<Transition>,
+    pub merge_key: Option<Span>,
+    /// Whether a fault leaves it unclear what the state is or does.
+    pub is_faulty: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Language {
+    Markdown,
+    Bash,
+    PowerShell,
+    Batch,
+}
+
+impl Language {
+    pub const ALL: [Self; 4] = [Self::Markdown, Self::Bash, Self::PowerShell, Self::Batch];
+
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Markdown => ".md",
+            Self::Bash => ".sh",
+            Self::PowerShell => ".ps1",
+            Self::Batch => ".bat",
+        }
+    }
+
+    /// The key that holds such a text in a YAML state.
+    pub fn key(self) -> &'static str {
+        if self == Self::Markdown { "prompt" } else { &self.suffix()[1..] }
+    }
+
+    pub(super) fn exists_on(self, platform: Platform) -> bool {
+        self == Self::Markdown || (self == Self::Bash) == (platform == Platform::Unix)
+    }
+
+    pub(super) fn quote_escape(self) -> Option<char> {
+        match self {
+            Self::Markdown => None,
+            Self::Bash | Self::Batch => Some('\\'),
+            Self::PowerShell => Some('`'),
+        }
+    }
+}
+
+/// Splits `A.md` into `A` and its language. Any other ending is part of the name.
+pub fn split_extension(name: &str) -> (&str, Option<Language>) {
+    let split = |language: Language| Some((name.strip_suffix(language.suffix())?, Some(language)));
+    Language::ALL.into_iter().find_map(split).unwrap_or((name, None))
+}
+
+impl State {
+    pub(super) fn new(
+        name: Arc<str>,
+        language: Language,
+        location: Location,
+        text: Text,
+        source: &str,
+    ) -> Self {
+        let tags = transitions::in_text(&text, language, source);
+        let policy = Policy::default();
+        Self {
+            name,
+            language,
+            location,
+            text,
+            policy,
+            timeout: None,
+            tags,
+            merge_key: None,
+            is_faulty: false,
+        }
+    }
+
+    pub fn is_prompt(&self) -> bool {
+        self.language == Language::Markdown
+    }
+
+    pub fn file_name(&self) -> String {
+        format!("{}{}", self.name, self.language.suffix())
+    }
+
+    /// The state's rules if it has any, since they overrule what a prompt says; else its tags.
+    pub fn transitions(&self) -> &[Transition] {
+        if self.policy.rule_count() > 0 { &self.policy.rules } else { &self.tags }
+    }
+
+    /// Whether it may enter a state that it does not name.
+    pub fn is_open(&self) -> bool {
+        self.is_faulty
+            || self.policy.unknown_rules > 0
+            || !self.is_prompt() && self.tags.is_empty()
+            || self.transitions().iter().any(Transition::is_open)
+    }
+
+    /// Another place in the state's file.
+    pub fn at(&self, span: Span) -> Location {
+        Location { span, ..self.location }
+    }
+}
+
+pub enum Lookup<'a> {
+    Found(StateId),
+    /// The state exists, but with another extension than the name has.
+    OtherExtension(StateId),
+    Ambiguous(&'a [StateId]),
+    Missing,
+}
+
+impl Scope {
+    pub const ENTRY_NAMES: [&'static str; 2] = ["1_START", "START"];
+
+    pub(super) fn new(
+        kind: ScopeKind,
+        platform: Platform,
+        manifest: Manifest,
+        mut states: Vec<State>,
+        location: Location,
+    ) -> Self {
+        let foreign_states =
+            states.extract_if(.., |state| !state.language.exists_on(platform)).collect();
+        let mut by_name: FxHashMap<_, Vec<_>> =
+            FxHashMap::with_capacity_and_hasher(states.len(), Default::default());
+        for (id, state) in states.iter().enumerate() {
+            by_name.entry(state.name.clone()).or_default().push(id);
+        }
+        Self { kind, platform, manifest, states, foreign_states, location, by_name }
+    }
+
+    fn named(&self, name: &str) -> &[StateId] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// All the states that could begin a run. There should be one.
+    pub fn entries(&self) -> Vec<StateId> {
+        Self::ENTRY_NAMES.iter().flat_map(|name| self.named(name)).copied().collect()
+    }
+
+    pub fn lookup(&self, name: &str) -> Lookup<'_> {
+        let (candidates, language) = match split_extension(name) {
+            (stem, Some(language)) if !self.named(stem).is_empty() => {
+                (self.named(stem), Some(language))
+            }
+            _ => (self.named(name), None),
+        };
+        let fits = |&&id: &&StateId| {
+            Some(self.states[id].language) == language || self.states[id].is_faulty
+        };
+        match (candidates, language) {
+            ([], _) => Lookup::Missing,
+            (&[only], None) => Lookup::Found(only),
+            (_, None) => Lookup::Ambiguous(candidates),
+            (&[first, ..], Some(_)) => candidates
+                .iter()
+                .find(fits)
+                .map_or(Lookup::OtherExtension(first), |&id| Lookup::Found(id)),
+        }
+    }
+
+    /// The state that a run enters for `name`, or why there is none.
+    pub fn resolve(&self, name: &str) -> Result<StateId, String> {
+        match self.lookup(name) {
+            Lookup::Found(id) => Ok(id),
+            Lookup::OtherExtension(id) if self.kind == ScopeKind::Yaml => Ok(id),
+            Lookup::Ambiguous(ids) => Err(self.describe_ambiguity(name, ids)),
+            _ => Err(self.describe_miss(name).unwrap_or_else(|| {
+                let names = self.states.iter().map(|state| &*state.name);
+                format!(
+                    "no state is named `{name}`{}",
+                    did_you_mean(split_extension(name).0, names)
+                )
+            })),
+        }
+    }
+
+    /// The state that a run begins at, or why there is none.
+    pub fn entry(&self) -> Result<StateId, String> {
+        match self.entries()[..] {
+            [only] => Ok(only),
+            [] => {
+                let names = || self.states.iter().map(|state| &*state.name);
+                let near = Self::ENTRY_NAMES.iter().find_map(|entry| closest(entry, names()));
+                let hint = near.map_or_else(String::new, |name| format!("; rename `{name}`?"));
+                Err(format!("there is no state `1_START` or `START` for a run to begin at{hint}"))
+            }
+            [one, other, ..] => {
+                let (one, other) = (self.states[one].file_name(), self.states[other].file_name());
+                Err(format!("a run could begin at either `{one}` or `{other}`; rename one of them"))
+            }
+        }
+    }
+
+    pub fn describe_ambiguity(&self, name: &str, ids: &[StateId]) -> String {
+        let files: Vec<_> = ids.iter().map(|&id| self.states[id].file_name()).collect();
+        format!(
+            "`{name}` fits more than one state; write {}",
+            one_of(files.iter().map(String::as_str))
+        )
+    }
+
+    /// Why `name` finds no state, when there is more to say than that none has it.
+    pub(super) fn describe_miss(&self, name: &str) -> Option<String> {
+        let stem = split_extension(name).0;
+        if name.contains(['/', '\\']) {
+            return Some(format!(
+                "`{name}` is a path, but a state's name has no slash; only the `*-workflow` tags leave a workflow"
+            ));
+        }
+        if let Lookup::OtherExtension(id) = self.lookup(name) {
+            return Some(format!(
+                "no state is named `{name}`; did you mean `{}`?",
+                self.states[id].file_name()
+            ));
+        }
+        let (here, there) = match self.platform {
+            Platform::Unix => ("`sh`", "Windows"),
+            Platform::Windows => ("`ps1` or `bat`", "Unix"),
+        };
+        let is_foreign = self.foreign_states.iter().any(|state| *state.name == *stem);
+        is_foreign.then(|| format!("`{stem}` has a script only for {there}; add {here}"))
+    }
+}

@@ -1,0 +1,192 @@
+//! Turns a scope into an outline.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use waypost_syntax::{LineIndex, Unit};
+
+use super::tags::TagKind;
+use super::{Lookup, Scope, ScopeKind, State, StateId, Target, Transition, Word, template};
+use crate::outline::{
+    Definition, DefinitionKind, Edge, EdgeKind, Endpoint, Outline, Reference, Resolution, Role,
+    Variable,
+};
+use crate::{Files, Model, Workflow};
+
+pub(crate) fn add_outline(workflow: &mut Workflow, files: &dyn Files) {
+    let Model::Raymond(scope) = &workflow.model;
+    let outline = Outline {
+        noun: "state",
+        definitions: scope.states.iter().map(definition).collect(),
+        variables: variables(scope),
+        entries: scope.entry().into_iter().collect(),
+        ..Outline::default()
+    };
+    let mut builder =
+        Builder { scope, path: &workflow.path, files, outline, others: FxHashMap::default() };
+    for (id, state) in scope.states.iter().enumerate() {
+        state.transitions().iter().for_each(|transition| builder.add_transition(id, transition));
+        if state.policy.rule_count() > 0 {
+            state.tags.iter().for_each(|tag| builder.add_mentions(state, tag));
+        }
+    }
+    workflow.outline = builder.outline;
+}
+
+fn definition(state: &State) -> Definition {
+    Definition {
+        name: state.name.clone(),
+        suffix: state.language.suffix(),
+        kind: if state.is_prompt() { DefinitionKind::Prompt } else { DefinitionKind::Script },
+        location: state.location,
+        body: state.text.value.clone(),
+        is_open: state.is_open(),
+    }
+}
+
+fn variables(scope: &Scope) -> Vec<Variable> {
+    let built_in =
+        template::BUILT_IN.map(|(name, doc)| Variable { name: name.into(), doc, location: None });
+    let forked = scope.states.iter().flat_map(|state| {
+        let attributes =
+            state.policy.rules.iter().chain(&state.tags).flat_map(Transition::worker_variables);
+        attributes.map(|attribute| Variable {
+            name: attribute.name.text.clone(),
+            doc: "An attribute of a fork, set in its worker's first state.",
+            location: Some(state.at(attribute.name.span)),
+        })
+    });
+    let mut seen = FxHashSet::default();
+    built_in
+        .into_iter()
+        .chain(forked)
+        .filter(|variable| seen.insert(variable.name.clone()))
+        .collect()
+}
+
+struct Builder<'a> {
+    scope: &'a Scope,
+    path: &'a Path,
+    files: &'a dyn Files,
+    outline: Outline,
+    /// The workflows that specifiers name, each read once.
+    others: FxHashMap<PathBuf, Result<Workflow, String>>,
+}
+
+impl Builder<'_> {
+    fn add_transition(&mut self, from: StateId, transition: &Transition) {
+        let (state, kind) = (&self.scope.states[from], transition.kind);
+        let label = match transition.value("input") {
+            Some(_) => format!("{} [input]", kind.name()).into(),
+            None => kind.name().into(),
+        };
+        let main = Edge {
+            from,
+            to: Endpoint::Finish,
+            kind: match kind {
+                _ if kind.is_fork() => EdgeKind::Spawn,
+                _ if kind.takes("return") => EdgeKind::Call,
+                _ => EdgeKind::Step,
+            },
+            label,
+            is_dashed: kind.is_fork() || matches!(kind, TagKind::Reset | TagKind::ResetWorkflow),
+            location: state.at(transition.span),
+        };
+        if kind == TagKind::Result {
+            return self.outline.edges.push(main);
+        }
+        if let Some(specifier) = transition.target.as_ref().filter(|_| kind.leaves_scope()) {
+            self.add_specifier(state, specifier);
+            self.outline
+                .edges
+                .push(Edge { to: Endpoint::External(specifier.text.clone()), ..main.clone() });
+        }
+        let mut callee = None;
+        for (key, name) in transition.state_names().filter(|(_, name)| !name.is_dynamic) {
+            let (edge_kind, label, is_dashed) = match key {
+                "return" if callee.is_some() => {
+                    (EdgeKind::AfterCall(callee), "return".into(), true)
+                }
+                "return" => {
+                    (EdgeKind::AfterCall(None), format!("{} return", kind.name()).into(), true)
+                }
+                "timeout_next" => (EdgeKind::Step, "ask timeout".into(), true),
+                "next" if kind.is_fork() => (EdgeKind::Step, "fork next".into(), false),
+                _ => (main.kind, main.label.clone(), main.is_dashed),
+            };
+            let role = if key == "return" { Role::Return } else { Role::Target };
+            let targets = self.add_reference(state, name, role);
+            callee = targets.first().copied();
+            let missing = targets.is_empty().then(|| Endpoint::Missing(name.text.clone()));
+            for to in targets.into_iter().map(Endpoint::Definition).chain(missing) {
+                let location = state.at(name.span);
+                self.outline.edges.push(Edge {
+                    from,
+                    to,
+                    kind: edge_kind,
+                    label: label.clone(),
+                    is_dashed,
+                    location,
+                });
+            }
+        }
+    }
+
+    fn add_mentions(&mut self, state: &State, tag: &Transition) {
+        for (_, name) in tag.state_names().filter(|(_, name)| !name.is_dynamic) {
+            self.add_reference(state, name, Role::Mention);
+        }
+    }
+
+    /// Returns the states that the name may lead to.
+    fn add_reference(&mut self, state: &State, name: &Word, role: Role) -> Vec<StateId> {
+        let miss = || match self.scope.describe_miss(&name.text) {
+            Some(reason) => Resolution::Invalid(reason),
+            None => Resolution::Unknown(name.text.clone()),
+        };
+        let (resolution, targets) = match self.scope.lookup(&name.text) {
+            Lookup::Found(id) => (Resolution::Definition(id), vec![id]),
+            Lookup::Ambiguous(ids) => (Resolution::Ambiguous(ids.to_vec()), ids.to_vec()),
+            Lookup::OtherExtension(id) if self.scope.kind == ScopeKind::Yaml => (miss(), vec![id]),
+            Lookup::OtherExtension(_) | Lookup::Missing => (miss(), Vec::new()),
+        };
+        self.outline.references.push(Reference { location: state.at(name.span), role, resolution });
+        targets
+    }
+
+    fn add_specifier(&mut self, state: &State, specifier: &Word) {
+        // What an absolute path or a URL names may exist only where the workflow runs.
+        let Some(text) = specifier.fixed().filter(|text| !text.contains("://")) else { return };
+        let resolution = match self.follow(text) {
+            Ok(found) => found,
+            Err(_) if Path::new(text).has_root() => return,
+            Err(_) if self.follow(&format!("../{text}")).is_ok() => Resolution::Invalid(format!(
+                "`{text}` is looked for inside this workflow, as if it were a folder; did you mean `../{text}`?"
+            )),
+            Err(reason) => Resolution::Invalid(reason),
+        };
+        self.outline.references.push(Reference {
+            location: state.at(specifier.span),
+            role: Role::Target,
+            resolution,
+        });
+    }
+
+    fn follow(&mut self, specifier: &str) -> Result<Resolution, String> {
+        let target = Target::of_specifier(self.path, specifier, self.files);
+        let other = self.others.entry(target.scope.clone()).or_insert_with(|| {
+            Workflow::read(&target.scope, target.load_options(self.scope.platform), self.files)
+                .map_err(|error| error.to_string())
+        });
+        let other = other.as_ref().map_err(String::clone)?;
+        let Model::Raymond(scope) = &other.model;
+        let id = target.state.as_deref().map_or_else(|| scope.entry(), |name| scope.resolve(name));
+        let location =
+            scope.states[id.map_err(|why| format!("in {}, {why}", other.path.display()))?].location;
+        let source = &other.sources[location.file];
+        let line = LineIndex::new(&source.text[..location.span.start()], Unit::Utf8)
+            .position(location.span.start())
+            .line;
+        Ok(Resolution::External { path: source.path.clone(), line })
+    }
+}

@@ -1,0 +1,120 @@
+//! What a prompt state allows its model to do.
+
+use waypost_syntax::Span;
+use waypost_syntax::yaml::Node;
+
+use super::table::{RULE, as_bool, given, given_text};
+use super::tags::{STATE_ATTRIBUTES, TagKind};
+use super::{Transition, Word, split_extension};
+use crate::fault::{Fault, FaultKind, Gravity};
+use crate::suggest::closest;
+use crate::{FileId, Location};
+
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    pub rules: Vec<Transition>,
+    /// Rules with a `tag` that is no tag. They count as rules, and allow nothing.
+    pub unknown_rules: usize,
+    /// Trimmed and in lower case, as `effort` is.
+    pub model: Option<Word>,
+    pub effort: Option<Word>,
+    /// The key, if it is true.
+    pub force_implicit: Option<Span>,
+}
+
+impl Policy {
+    /// From a state's mapping, or from front matter.
+    pub(super) fn read(node: &Node) -> Self {
+        let tagged = || rule_nodes(node).iter().filter(|rule| given(rule, "tag").is_some());
+        let rules: Vec<_> = tagged().filter_map(Transition::from_rule).collect();
+        let setting = |key| {
+            let text = given_text(node, key).filter(|text| !text.trim().is_empty())?;
+            Some(Word { text: text.trim().to_lowercase().into(), ..Word::of(text) })
+        };
+        let forced =
+            node.entry("force_implicit").filter(|entry| as_bool(&entry.value) == Some(true));
+        Self {
+            unknown_rules: tagged().count() - rules.len(),
+            rules,
+            model: setting("model"),
+            effort: setting("effort"),
+            force_implicit: forced.map(|entry| entry.key.span),
+        }
+    }
+
+    pub fn rule_count(&self) -> usize {
+        self.rules.len() + self.unknown_rules
+    }
+
+    /// The rule that is taken when a reply has no tag.
+    pub fn implicit_rule(&self) -> Option<&Transition> {
+        let rule = self.rules.first().filter(|_| self.rule_count() == 1)?;
+        let key = match rule.kind {
+            TagKind::Ask => return None,
+            TagKind::Result => "payload",
+            _ => "target",
+        };
+        rule.value(key).map(|_| rule)
+    }
+
+    /// Whether a tag passes. `agrees` is asked, for each key that a rule gives, whether the tag's
+    /// value satisfies the test that it is handed.
+    pub fn allows(
+        &self,
+        kind: TagKind,
+        agrees: impl Fn(&str, &dyn Fn(&str) -> bool) -> bool,
+    ) -> bool {
+        let passes = |rule: &Transition| {
+            let mut keys = ["target", "payload"]
+                .into_iter()
+                .chain(STATE_ATTRIBUTES)
+                .filter(|key| kind.takes(key));
+            keys.all(|key| {
+                let is_text = key == "payload" || key == "target" && kind.leaves_scope();
+                rule.value(key).is_none_or(|wanted| {
+                    agrees(key, &|value| {
+                        if is_text {
+                            value == &*wanted.text
+                        } else {
+                            same_state(value, &wanted.text)
+                        }
+                    })
+                })
+            })
+        };
+        self.rule_count() == 0 || self.rules.iter().any(|rule| rule.kind == kind && passes(rule))
+    }
+}
+
+/// The table lets a rule have any key, since a fork hands others to its worker. Elsewhere a key
+/// that is nearly one of the tag's own is a typo, and one that quietly widens the rule.
+pub(super) fn misspelt_rule_keys(file: FileId, node: &Node) -> impl Iterator<Item = Fault> {
+    rule_nodes(node).iter().flat_map(move |rule| {
+        let unknown = rule.entries().iter().filter(|entry| RULE.field(&entry.key).is_none());
+        unknown.filter_map(move |entry| {
+            let kind = TagKind::from_name(given_text(rule, "tag")?)
+                .filter(|&kind| kind != TagKind::Fork)?;
+            let meant = closest(&entry.key, kind.keys().iter().copied())?;
+            Some(Fault {
+                kind: FaultKind::UnknownField,
+                gravity: Gravity::Warning,
+                location: Location { file, span: entry.key.span },
+                message: format!(
+                    "{} has no field `{}`; did you mean `{meant}`?",
+                    RULE.name, &*entry.key
+                ),
+            })
+        })
+    })
+}
+
+fn rule_nodes(node: &Node) -> &[Node] {
+    node.get("allowed_transitions").map_or(&[], Node::items)
+}
+
+/// `B` and `B.md` agree; `B.md` and `B.sh` do not.
+pub fn same_state(one: &str, other: &str) -> bool {
+    let ((one, one_language), (other, other_language)) =
+        (split_extension(one), split_extension(other));
+    one == other && one_language.zip(other_language).is_none_or(|(one, other)| one == other)
+}

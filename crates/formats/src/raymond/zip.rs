@@ -1,0 +1,117 @@
+//! Reads a workflow that is a zip of a folder. Nothing is unpacked to disk.
+
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+use zip::ZipArchive;
+
+use super::ScopeKind;
+use super::folder::{MANIFEST, Reader, is_state_file, read_folder};
+use crate::fault::{Fault, FaultKind, Gravity};
+use crate::files::read_limited;
+use crate::{
+    Files, Format, LoadError, LoadOptions, Location, MAX_FILE_BYTES, MemoryFiles, Model,
+    Recognition, Source, Workflow,
+};
+
+pub(crate) fn read_zip(
+    path: &Path,
+    mut options: LoadOptions,
+    files: &dyn Files,
+) -> Result<Workflow, LoadError> {
+    let bytes = files.bytes(path).map_err(LoadError::unreadable(path))?;
+    let is_strict = options.recognition == Recognition::Strict;
+    if !is_strict {
+        options.recognition = Recognition::As(Format::Raymond);
+    }
+    let read = check_hash(path, &bytes).and_then(|()| unpack(path, &bytes)).and_then(
+        |(folder, members)| {
+            read_folder(&folder, options, &members)
+                .map_err(|_| "the zip holds no states".to_owned())
+        },
+    );
+    let mut workflow = match read {
+        Ok(workflow) => workflow,
+        Err(reason) if is_strict => return Err(LoadError::not_a_workflow(path, reason)),
+        Err(message) => {
+            let mut reader = Reader::default();
+            let (kind, location) = (FaultKind::InvalidValue, Location::default());
+            reader.sources.push(Source::new(path, String::new()));
+            reader.faults.push(Fault { kind, gravity: Gravity::Fatal, location, message });
+            reader.finish(path, options.platform)
+        }
+    };
+    workflow.path = path.to_owned();
+    let Model::Raymond(scope) = &mut workflow.model;
+    scope.kind = ScopeKind::Zip;
+    // Unlike a folder's, these scripts run from their decoded text.
+    for state in scope.states.iter().filter(|state| !state.is_prompt()) {
+        let file = state.location.file;
+        workflow
+            .faults
+            .extend(workflow.sources[file].encoding_fault(file, FaultKind::InvalidValue));
+    }
+    Ok(workflow)
+}
+
+/// The names of the zip's files, less any folder.
+pub(super) fn member_names(path: &Path, files: &dyn Files) -> Vec<String> {
+    let bytes = files.bytes(path).unwrap_or_default();
+    unpack(path, &bytes)
+        .ok()
+        .and_then(|(folder, members)| members.list(&folder).ok())
+        .unwrap_or_default()
+}
+
+/// 64 hex digits in the file's name are a promise about its content.
+fn check_hash(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let runs: Vec<_> =
+        name.split(|c: char| !c.is_ascii_hexdigit()).filter(|run| run.len() >= 64).collect();
+    match runs[..] {
+        [] => Ok(()),
+        [promised] if promised.len() == 64 => {
+            let actual = hex::encode(Sha256::digest(bytes));
+            if actual == promised {
+                return Ok(());
+            }
+            Err(format!("the hash in the file's name is not its SHA-256, which is {actual}"))
+        }
+        _ => {
+            Err("the file's name may hold one run of exactly 64 hex digits, its SHA-256".to_owned())
+        }
+    }
+}
+
+/// The members, with the content of those that matter, and the folder that they seem to be in.
+fn unpack(path: &Path, bytes: &[u8]) -> Result<(PathBuf, MemoryFiles), String> {
+    let unreadable = |error: &dyn std::error::Error| format!("the zip cannot be read: {error}");
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|error| unreadable(&error))?;
+    let root = path.strip_prefix(".").unwrap_or(path);
+    let (mut top, mut members, mut room) = (None, Vec::new(), MAX_FILE_BYTES);
+    for index in 0..archive.len() {
+        let member = archive.by_index(index).map_err(|error| unreadable(&error))?;
+        let name = member.enclosed_name().ok_or("a member's path leads out of the zip")?;
+        if member.is_dir() || name.starts_with("__MACOSX") {
+            continue;
+        }
+        let folder = name.parent().unwrap_or(&name);
+        if folder.components().count() > 1 || top.get_or_insert_with(|| folder.to_owned()) != folder
+        {
+            return Err(format!(
+                "a zip's files must all be at its root, or all in one folder; `{}` is not",
+                name.display()
+            ));
+        }
+        let mut content = Vec::new();
+        if is_state_file(&name) || name.ends_with(MANIFEST) {
+            let size = member.size();
+            content = read_limited(member, size, room).map_err(|error| unreadable(&error))?;
+            room -= content.len() as u64;
+        }
+        members.push((root.join(name), content));
+    }
+    let folder = root.join(top.ok_or("the zip is empty")?);
+    Ok((folder, members.into_iter().collect()))
+}

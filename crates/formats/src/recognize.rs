@@ -1,0 +1,170 @@
+//! Decides whether a path is a workflow, and of which format.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use waypost_syntax::yaml;
+
+use crate::{Files, Format, PathKind, Platform, Workflow, raymond};
+
+/// How much evidence it takes to call a file a workflow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Recognition {
+    /// For a file that merely turned up: it must show a format's own fields.
+    Strict,
+    /// For a path that the user named.
+    #[default]
+    Lenient,
+    /// The format is already known.
+    As(Format),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LoadOptions {
+    pub recognition: Recognition,
+    pub platform: Platform,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("cannot read {}: {error}", path.display())]
+    Unreadable { path: PathBuf, error: io::Error },
+    #[error("{} is not a workflow: {reason}", path.display())]
+    NotAWorkflow { path: PathBuf, reason: String },
+}
+
+impl LoadError {
+    pub(crate) fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::Unreadable { path: path.to_owned(), error }
+    }
+
+    pub(crate) fn not_a_workflow(path: &Path, reason: impl Into<String>) -> Self {
+        Self::NotAWorkflow { path: path.to_owned(), reason: reason.into() }
+    }
+}
+
+impl Workflow {
+    /// Reads the workflow that `path` is, or is a part of.
+    pub fn load(path: &Path, options: LoadOptions, files: &dyn Files) -> Result<Self, LoadError> {
+        Self::read(path, options, files).map(|mut workflow| {
+            raymond::add_outline(&mut workflow, files);
+            workflow
+        })
+    }
+
+    /// Like [`Self::load`], but with no outline, and so without following references elsewhere.
+    pub(crate) fn read(
+        path: &Path,
+        options: LoadOptions,
+        files: &dyn Files,
+    ) -> Result<Self, LoadError> {
+        match files.kind(path) {
+            None => Err(LoadError::unreadable(path)(io::Error::new(
+                io::ErrorKind::NotFound,
+                "no such file or folder",
+            ))),
+            Some(PathKind::Folder) => raymond::read_folder(path, options, files),
+            Some(PathKind::File) if is_yaml(path) => read_yaml(path, options, files),
+            Some(PathKind::File) if has_extension(path, &["zip"]) => {
+                raymond::read_zip(path, options, files)
+            }
+            Some(PathKind::File) if raymond::is_state_file(path) => {
+                raymond::read_folder(folder_of(path), options, files)
+            }
+            Some(PathKind::File) => {
+                Err(LoadError::not_a_workflow(path, "it is not YAML, a zip, or a state's file"))
+            }
+        }
+    }
+}
+
+fn read_yaml(
+    path: &Path,
+    mut options: LoadOptions,
+    files: &dyn Files,
+) -> Result<Workflow, LoadError> {
+    let source = files.source(path).map_err(LoadError::unreadable(path))?;
+    match declared_format(&source.text) {
+        Some("off") => {
+            return Err(LoadError::not_a_workflow(path, "it says `# waypost: format=off`"));
+        }
+        Some(name) => {
+            let format = name.parse().map_err(|why| LoadError::not_a_workflow(path, why))?;
+            options.recognition = Recognition::As(format);
+        }
+        None => {}
+    }
+    let is_manifest_name = path.ends_with(raymond::MANIFEST);
+    let reason = "it has no `states`";
+    if options.recognition == Recognition::Strict
+        && !is_manifest_name
+        && !may_be_workflow(&source.text)
+    {
+        return Err(LoadError::not_a_workflow(path, reason));
+    }
+    let document = yaml::parse(&source.text);
+    if is_manifest_name && document.root.entry("states").is_none() {
+        // Beside no states it is no manifest, but it may still be a scope that lacks `states`.
+        let recognition = match options.recognition {
+            Recognition::As(_) => Recognition::Lenient,
+            other => other,
+        };
+        match raymond::read_folder(folder_of(path), LoadOptions { recognition, ..options }, files) {
+            Err(LoadError::NotAWorkflow { .. }) => {}
+            folder => return folder,
+        }
+    }
+    let is_raymond = match options.recognition {
+        Recognition::Strict => raymond::shows_states(&document.root),
+        // A syntax error may hide what the file is, and is worth reporting whatever it is.
+        Recognition::Lenient => {
+            raymond::suggests_states(&document.root) || !document.errors.is_empty()
+        }
+        Recognition::As(format) => format == Format::Raymond,
+    };
+    if !is_raymond {
+        return Err(LoadError::not_a_workflow(path, reason));
+    }
+    Ok(raymond::read_yaml(source, &document, options.platform))
+}
+
+/// The `NAME` of a `# waypost: format=NAME` comment above the file's first content.
+fn declared_format(text: &str) -> Option<&str> {
+    text.trim_start_matches('\u{feff}')
+        .lines()
+        .map(str::trim)
+        .take_while(|line| line.is_empty() || line.starts_with(['#', '%']) || *line == "---")
+        .find_map(|line| {
+            line.strip_prefix('#')?.trim().strip_prefix("waypost:")?.trim().strip_prefix("format=")
+        })
+        .map(str::trim)
+}
+
+/// A cheap test that spares most files a parse. Text that fails it cannot make a workflow of a
+/// file or folder that was none without it.
+pub fn may_be_workflow(text: &str) -> bool {
+    text.contains("states") || declared_format(text).is_some() || raymond::shows_protocol(text)
+}
+
+/// Whether a search of folders should look at this file.
+pub fn is_searched(path: &Path) -> bool {
+    is_yaml(path) || raymond::is_state_file(path)
+}
+
+/// What to load for `path`, so that the files of one folder are loaded once.
+pub fn root_of(path: &Path) -> &Path {
+    if raymond::is_state_file(path) { folder_of(path) } else { path }
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub(crate) fn is_yaml(path: &Path) -> bool {
+    has_extension(path, &["yaml", "yml"])
+}
+
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
+}

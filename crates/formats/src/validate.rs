@@ -1,0 +1,243 @@
+//! Checks a YAML document against a field table.
+
+use std::fmt;
+
+use waypost_syntax::Span;
+use waypost_syntax::yaml::{Document, Entry, Kind, Node};
+
+use crate::fault::{Fault, FaultKind, Gravity};
+use crate::fields::{Dialect, Mismatch, OtherKeys, Presence, Record, Scalar, Shape, Values};
+use crate::suggest::{closest, one_of};
+use crate::{FileId, Location};
+
+/// Reports the document's syntax errors and repeated keys, and all that does not fit `shape`.
+pub(crate) fn validate(
+    file: FileId,
+    document: &Document,
+    shape: Shape,
+    dialect: &Dialect,
+) -> Vec<Fault> {
+    let mut validator = Validator { file, document, dialect, root: shape, faults: Vec::new() };
+    for error in &document.errors {
+        validator.report(FaultKind::Syntax, Gravity::Fatal, error.span, error.message.clone());
+    }
+    if document.is_cut_short {
+        return validator.faults;
+    }
+    for duplicate in &document.duplicate_keys {
+        let message = format!("the key `{}` is already used in this mapping", &*duplicate.repeat);
+        let span = duplicate.repeat.span;
+        validator.report(FaultKind::DuplicateKey, dialect.duplicate_key, span, message);
+    }
+    let place =
+        Place { label: Label::Root, owner: None, until: usize::MAX, gravity: Gravity::Fatal };
+    validator.check(&document.root, shape, place);
+    validator.faults
+}
+
+/// Where a value stands.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    label: Label<'a>,
+    /// The key that the value belongs to.
+    owner: Option<Span>,
+    /// Where the next value begins.
+    until: usize,
+    gravity: Gravity,
+}
+
+#[derive(Clone, Copy)]
+enum Label<'a> {
+    Root,
+    Key(&'a str),
+    ItemOf(&'a str),
+}
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Root => write!(f, "the top level"),
+            Self::Key(key) => write!(f, "`{key}`"),
+            Self::ItemOf(key) => write!(f, "an item of `{key}`"),
+        }
+    }
+}
+
+struct Validator<'a> {
+    file: FileId,
+    document: &'a Document,
+    dialect: &'a Dialect,
+    root: Shape,
+    faults: Vec<Fault>,
+}
+
+impl Validator<'_> {
+    fn report(&mut self, kind: FaultKind, gravity: Gravity, span: Span, message: String) {
+        let location = Location { file: self.file, span };
+        self.faults.push(Fault { kind, gravity, location, message });
+    }
+
+    fn is_half_typed(&self, node: &Node, place: Place<'_>) -> bool {
+        let start = place.owner.unwrap_or(node.span).start();
+        self.document.lost_text_in(start..place.until)
+    }
+
+    fn check(&mut self, node: &Node, shape: Shape, place: Place<'_>) {
+        let fits = match (shape, &node.kind) {
+            (Shape::Either(scalar, collection), kind) => {
+                let shape = if matches!(kind, Kind::Scalar(_)) { scalar } else { collection };
+                return self.check(node, *shape, place);
+            }
+            (Shape::Scalar(scalar), Kind::Scalar(_)) => self.check_scalar(node, scalar, place),
+            (Shape::List(item), Kind::Sequence(_)) => self.check_items(node, *item, place),
+            (Shape::Map(value), Kind::Mapping(_)) => {
+                for (entry, place) in entries(node, place) {
+                    if !(self.dialect.is_absent)(&entry.value) {
+                        self.check(&entry.value, *value, place);
+                    }
+                }
+                true
+            }
+            (Shape::Record(record), Kind::Mapping(_)) => self.check_record(node, record, place),
+            (Shape::Record(record), _) if (self.dialect.is_absent)(node) => {
+                self.check_record(node, record, place)
+            }
+            _ => false,
+        };
+        if !fits && !self.is_half_typed(node, place) {
+            let message =
+                format!("{} must be {}, {}", place.label, shape.expected(), describe(node, shape));
+            self.report(FaultKind::InvalidType, Gravity::Fatal, node.span, message);
+        }
+    }
+
+    fn check_scalar(&mut self, node: &Node, scalar: &Scalar, place: Place<'_>) -> bool {
+        let typed = node.as_text().map_or("", |text| text);
+        let complaint = match ((scalar.check)(node), scalar.values) {
+            (Err(Mismatch::Type), _) => return false,
+            (Err(Mismatch::Value(complaint)), _) => complaint,
+            (Ok(()), Values::Only(choices))
+                if choices.iter().all(|choice| choice.value != typed) =>
+            {
+                let allowed = || choices.iter().map(|choice| choice.value);
+                match closest(typed, allowed()) {
+                    Some(meant) => format!("cannot be `{typed}`; did you mean `{meant}`?"),
+                    None => format!("cannot be `{typed}`; use {}", one_of(allowed())),
+                }
+            }
+            (Ok(()), _) => return true,
+        };
+        let message = format!("{} {complaint}", place.label);
+        self.report(FaultKind::InvalidValue, place.gravity, node.span, message);
+        true
+    }
+
+    fn check_items(&mut self, node: &Node, shape: Shape, place: Place<'_>) -> bool {
+        let label =
+            if let Label::Key(key) = place.label { Label::ItemOf(key) } else { place.label };
+        for (index, item) in node.items().iter().enumerate() {
+            let until = node.items().get(index + 1).map_or(place.until, |next| next.span.start());
+            self.check(item, shape, Place { label, owner: None, until, ..place });
+        }
+        true
+    }
+
+    fn check_record(&mut self, node: &Node, record: &Record, place: Place<'_>) -> bool {
+        for (entry, place) in entries(node, place) {
+            match record.field(&entry.key) {
+                Some(field) if field.presence == Presence::Retired => {
+                    let message = format!("`{}` is no longer a field. {}", field.name, field.doc);
+                    self.report(FaultKind::UnknownField, field.gravity, entry.key.span, message);
+                }
+                Some(_) if (self.dialect.is_absent)(&entry.value) => {}
+                Some(field) => {
+                    self.check(
+                        &entry.value,
+                        field.shape,
+                        Place { gravity: field.gravity, ..place },
+                    );
+                }
+                None => self.check_other_key(entry, record, place),
+            }
+        }
+        for field in record.fields().filter(|field| field.presence == Presence::Required) {
+            let is_given =
+                node.get(field.name).is_some_and(|value| !(self.dialect.is_absent)(value));
+            if !is_given && !self.is_half_typed(node, place) {
+                let first_key = node.entries().first().map(|entry| entry.key.span);
+                let span = place.owner.or(first_key).unwrap_or(node.span);
+                let message = format!("{} needs `{}`", record.name, field.name);
+                self.report(FaultKind::MissingField, field.gravity, span, message);
+            }
+        }
+        true
+    }
+
+    fn check_other_key(&mut self, entry: &Entry, record: &Record, place: Place<'_>) {
+        let key = &*entry.key;
+        let gravity = match record.other_keys {
+            OtherKeys::Allowed(_) if (self.dialect.is_absent)(&entry.value) => return,
+            OtherKeys::Allowed(shape) => return self.check(&entry.value, *shape, place),
+            OtherKeys::ReportedUnlessMarked(_)
+                if key.starts_with("x-") || entry.value.defines_anchor =>
+            {
+                return;
+            }
+            OtherKeys::Reported(gravity) | OtherKeys::ReportedUnlessMarked(gravity) => gravity,
+        };
+        let current = record.fields().filter(|field| field.presence != Presence::Retired);
+        let hint = match closest(key, current.map(|field| field.name)) {
+            Some(meant) => format!("; did you mean `{meant}`?"),
+            None => home_of(key, self.root, 4)
+                .map_or_else(String::new, |home| format!("; it belongs to {}", home.name)),
+        };
+        let message = format!("{} has no field `{key}`{hint}", record.name);
+        self.report(FaultKind::UnknownField, gravity, entry.key.span, message);
+    }
+}
+
+fn entries<'a>(node: &'a Node, place: Place<'_>) -> impl Iterator<Item = (&'a Entry, Place<'a>)> {
+    let (all, until, gravity) = (node.entries(), place.until, place.gravity);
+    all.iter().enumerate().map(move |(index, entry)| {
+        let until = all.get(index + 1).map_or(until, |next| next.key.span.start());
+        (
+            entry,
+            Place { label: Label::Key(&entry.key), owner: Some(entry.key.span), until, gravity },
+        )
+    })
+}
+
+/// The record that has a field `key`, for a key that is right but at the wrong level.
+fn home_of(key: &str, shape: Shape, depth: usize) -> Option<&'static Record> {
+    match shape {
+        Shape::Scalar(_) => None,
+        Shape::List(inner) | Shape::Map(inner) | Shape::Either(_, inner) => {
+            home_of(key, *inner, depth)
+        }
+        Shape::Record(record) => match record.field(key) {
+            Some(field) if field.presence != Presence::Retired => Some(record),
+            // Records may hold themselves.
+            _ => record.fields().find_map(|field| home_of(key, field.shape, depth.checked_sub(1)?)),
+        },
+    }
+}
+
+/// Completes "must be X, …".
+fn describe(node: &Node, wanted: Shape) -> String {
+    let wants_scalar = matches!(wanted, Shape::Scalar(_));
+    match &node.kind {
+        Kind::Sequence(_) => "not a list".to_owned(),
+        Kind::Mapping(_)
+            if wants_scalar && node.entries().iter().all(|entry| entry.value.is_null()) =>
+        {
+            "not a mapping; put quotes around a value that starts with `{`".to_owned()
+        }
+        Kind::Mapping(_) => "not a mapping".to_owned(),
+        Kind::Scalar(_) if node.is_null() => "but it is empty".to_owned(),
+        Kind::Scalar(_) if wants_scalar && node.as_plain().is_none() => {
+            "not quoted text".to_owned()
+        }
+        Kind::Scalar(text) if wants_scalar => format!("not `{}`", &**text),
+        Kind::Scalar(_) => "not text".to_owned(),
+    }
+}
