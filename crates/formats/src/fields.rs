@@ -3,6 +3,7 @@
 use waypost_syntax::yaml::{Node, Step};
 
 use crate::fault::Gravity;
+use crate::suggest::{closest, one_of};
 
 /// What a value must look like.
 #[derive(Clone, Copy)]
@@ -167,6 +168,15 @@ impl Values {
             Self::Any | Self::Names => &[],
         }
     }
+}
+
+/// Completes "`field` …" for a value that is not one of `choices`.
+pub fn not_among(typed: &str, choices: &[Choice]) -> Option<String> {
+    let allowed = || choices.iter().map(|choice| choice.value);
+    allowed().all(|value| value != typed).then(|| match closest(typed, allowed()) {
+        Some(meant) => format!("cannot be `{typed}`; did you mean `{meant}`?"),
+        None => format!("cannot be `{typed}`; use {}", one_of(allowed())),
+    })
 }
 
 /// Where formats read YAML differently.

@@ -6,8 +6,10 @@ use waypost_syntax::Span;
 use waypost_syntax::yaml::{Document, Entry, Kind, Node};
 
 use crate::fault::{Fault, FaultKind, Gravity};
-use crate::fields::{Dialect, Mismatch, OtherKeys, Presence, Record, Scalar, Shape, Values};
-use crate::suggest::{closest, one_of};
+use crate::fields::{
+    Dialect, Mismatch, OtherKeys, Presence, Record, Scalar, Shape, Values, not_among,
+};
+use crate::suggest::closest;
 use crate::{FileId, Location};
 
 /// Reports the document's syntax errors and repeated keys, and all that does not fit `shape`.
@@ -116,15 +118,7 @@ impl Validator<'_> {
         let complaint = match ((scalar.check)(node), scalar.values) {
             (Err(Mismatch::Type), _) => return false,
             (Err(Mismatch::Value(complaint)), _) => complaint,
-            (Ok(()), Values::Only(choices))
-                if choices.iter().all(|choice| choice.value != typed) =>
-            {
-                let allowed = || choices.iter().map(|choice| choice.value);
-                match closest(typed, allowed()) {
-                    Some(meant) => format!("cannot be `{typed}`; did you mean `{meant}`?"),
-                    None => format!("cannot be `{typed}`; use {}", one_of(allowed())),
-                }
-            }
+            (Ok(()), Values::Only(choices)) if let Some(why) = not_among(typed, choices) => why,
             (Ok(()), _) => return true,
         };
         let message = format!("{} {complaint}", place.label);

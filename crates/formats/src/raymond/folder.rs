@@ -138,6 +138,7 @@ impl Reader {
         // A script's bytes are the shell's business.
         self.faults
             .extend(source.encoding_fault(file, FaultKind::InvalidValue).filter(|_| is_prompt));
+        self.faults.extend(state.bad_ask_timeouts());
         self.states.push(state);
         self.sources.push(source);
     }

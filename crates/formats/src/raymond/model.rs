@@ -5,7 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use waypost_syntax::{Span, Text};
 
-use super::{Manifest, Policy, Transition, transitions};
+use super::tags::TagKind;
+use super::{Manifest, Policy, Transition, duration, transitions};
+use crate::fault::{Fault, FaultKind, Gravity};
 use crate::suggest::{closest, did_you_mean, one_of};
 use crate::{Location, Platform};
 
@@ -138,6 +140,17 @@ impl State {
             || self.policy.unknown_rules > 0
             || !self.is_prompt() && self.tags.is_empty()
             || self.transitions().iter().any(Transition::is_open)
+    }
+
+    /// An ask's `timeout` may stand in a tag, where the field table does not reach.
+    pub(super) fn bad_ask_timeouts(&self) -> impl Iterator<Item = Fault> {
+        let asks = self.transitions().iter().filter(|ask| ask.kind == TagKind::Ask);
+        asks.filter_map(|ask| {
+            let timeout = ask.value("timeout")?;
+            let message = duration::parse(timeout.fixed()?).err()?;
+            let (kind, gravity) = (FaultKind::InvalidValue, Gravity::Error);
+            Some(Fault { kind, gravity, location: self.at(timeout.span), message })
+        })
     }
 
     /// Another place in the state's file.

@@ -100,6 +100,29 @@ impl TagKind {
         )
     }
 
+    /// Why the tag cannot have `task` with this value, if it cannot.
+    pub fn refuses_task(self, value: &str) -> Option<String> {
+        if !self.takes("task") {
+            return Some(format!(
+                "`{}` does not take `task`; only forks and resets do",
+                self.name()
+            ));
+        }
+        (value == "inherit" && !self.is_fork()).then(|| {
+            format!("`{}` keeps its task folder anyway; `inherit` is for forks", self.name())
+        })
+    }
+
+    /// Why the tag cannot have `cd`, if it is one that does not simply ignore it.
+    pub fn refuses_cd(self) -> Option<String> {
+        matches!(self, Self::Ask | Self::CallWorkflow).then(|| {
+            format!(
+                "`{}` does not take `cd`, since its conversation stays where it began",
+                self.name()
+            )
+        })
+    }
+
     pub fn is_fork(self) -> bool {
         matches!(self, Self::Fork | Self::ForkWorkflow)
     }

@@ -216,6 +216,7 @@ impl Reader<'_> {
         if state.is_prompt() {
             state.policy = Policy::read(node);
         }
+        self.faults.extend(state.bad_ask_timeouts());
         self.states.push(state);
     }
 }

@@ -1,0 +1,71 @@
+use std::fmt;
+use std::str::FromStr;
+
+use serde::Serialize;
+use waypost_formats::Location;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// The id of the rule.
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub location: Location,
+    pub message: String,
+    /// Whether the workflow cannot be run at all.
+    pub is_fatal: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Info,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Severity {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let found =
+            [Self::Info, Self::Warning, Self::Error].into_iter().find(|level| level.name() == name);
+        found.ok_or("use `info`, `warning` or `error`")
+    }
+}
+
+/// Where one rule puts its findings.
+pub(crate) struct Report<'a> {
+    pub(crate) rule: &'static str,
+    pub(crate) severity: Severity,
+    pub(crate) findings: &'a mut Vec<Finding>,
+}
+
+impl Report<'_> {
+    /// Adds a finding of the rule's usual severity.
+    pub(crate) fn add(&mut self, location: Location, message: impl Into<String>) -> &mut Finding {
+        let (rule, severity) = (self.rule, self.severity);
+        self.findings.push_mut(Finding {
+            rule,
+            severity,
+            location,
+            message: message.into(),
+            is_fatal: false,
+        })
+    }
+}

@@ -1,0 +1,44 @@
+use waypost_formats::fault::FaultKind;
+
+rule! {
+    /// A value is of the wrong kind, such as a list where text belongs. Numbers must not be quoted.
+    ///
+    /// ```text
+    /// states:
+    ///   START:
+    ///     prompt: <result>done</result>
+    ///     timeout: "45"
+    ///              ^^^^ must be a number
+    /// ```
+    "invalid-type", Error, Check::Faults(FaultKind::InvalidType)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::check;
+
+    #[test]
+    fn any_scalar_is_text() {
+        check(
+            &RULE,
+            "
+states:
+  START: {prompt: 42, force_implicit: off, allowed_transitions: [{tag: result, payload: true}]}
+",
+        );
+    }
+
+    #[test]
+    fn an_unquoted_placeholder_is_explained() {
+        check(
+            &RULE,
+            "
+states:
+  START:
+    prompt: {{input}}
+            ^^^^^^^^^ put quotes around
+",
+        );
+    }
+}

@@ -1,0 +1,58 @@
+use waypost_formats::fault::FaultKind;
+
+rule! {
+    /// Something required is not there: `states`, a state's prompt or script, or a rule's `tag`.
+    /// Null, `""` and `[]` count as not there.
+    ///
+    /// ```text
+    /// states:
+    ///   START:
+    ///   ^^^^^ needs a `prompt`
+    ///     model: haiku
+    /// ```
+    "missing-field", Error, Check::Faults(FaultKind::MissingField)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::check;
+
+    #[test]
+    fn a_forgotten_wrapper_is_named() {
+        check(
+            &RULE,
+            "
+START:
+^^^^^ under a `states:` key
+  prompt: a
+",
+        );
+    }
+
+    #[test]
+    fn a_rule_needs_its_tag() {
+        check(
+            &RULE,
+            "
+states:
+  START: {prompt: a, allowed_transitions: [{target: START}]}
+                                            ^^^^^^
+",
+        );
+    }
+
+    #[test]
+    fn what_is_being_typed_is_not_missing() {
+        check(
+            &RULE,
+            r#"
+states:
+  START:
+    prompt: "half
+  END:
+  ^^^
+"#,
+        );
+    }
+}

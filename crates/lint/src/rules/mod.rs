@@ -1,0 +1,117 @@
+//! The registry of rules. Those at this level serve every format.
+
+/// Declares a file's `RULE`. Its doc comment is what users read, and its sample runs as a test.
+macro_rules! rule {
+    ($(#[doc = $doc:literal])+ $id:literal, $severity:ident, Check::$kind:ident($check:expr)) => {
+        $(#[doc = $doc])+
+        pub(crate) const RULE: crate::Rule = crate::Rule {
+            id: $id,
+            severity: crate::Severity::$severity,
+            doc: &[$($doc),+],
+            check: crate::rules::Check::$kind($check),
+        };
+    };
+}
+
+mod call_without_result_path;
+mod conflicting_fields;
+mod duplicate_key;
+mod invalid_type;
+mod invalid_value;
+mod misplaced_field;
+mod missing_field;
+mod missing_target;
+mod raymond;
+mod unknown_field;
+mod unreachable_state;
+mod yaml_syntax;
+
+use waypost_formats::fault::{FaultKind, Gravity};
+use waypost_formats::raymond::{Scope, State};
+use waypost_formats::{Model, Workflow};
+
+use crate::report::Report;
+use crate::{Finding, Severity};
+
+pub const RULES: &[Rule] = &[
+    call_without_result_path::RULE,
+    conflicting_fields::RULE,
+    duplicate_key::RULE,
+    invalid_type::RULE,
+    invalid_value::RULE,
+    misplaced_field::RULE,
+    missing_field::RULE,
+    missing_target::RULE,
+    unknown_field::RULE,
+    unreachable_state::RULE,
+    yaml_syntax::RULE,
+    raymond::ambiguous_entry_point::RULE,
+    raymond::ambiguous_state_resolution::RULE,
+    raymond::dead_end_state::RULE,
+    raymond::disallowed_transition::RULE,
+    raymond::force_implicit_invalid::RULE,
+    raymond::fork_next_mismatch::RULE,
+    raymond::frontmatter_parse_error::RULE,
+    raymond::implicit_transition::RULE,
+    raymond::invalid_effort::RULE,
+    raymond::invalid_model::RULE,
+    raymond::invalid_task_value::RULE,
+    raymond::missing_ask_next::RULE,
+    raymond::missing_fork_next::RULE,
+    raymond::missing_return::RULE,
+    raymond::no_entry_point::RULE,
+    raymond::not_portable::RULE,
+    raymond::script_state_no_static_analysis::RULE,
+    raymond::undefined_variable::RULE,
+    raymond::unsupported_cd_attribute::RULE,
+    raymond::unsupported_task_attribute::RULE,
+    raymond::unused_allowed_transition::RULE,
+];
+
+pub struct Rule {
+    pub id: &'static str,
+    /// The usual one. A finding may differ.
+    pub severity: Severity,
+    doc: &'static [&'static str],
+    check: Check,
+}
+
+/// What a rule reads.
+enum Check {
+    /// Nothing: loading found these faults already, in its one walk over the field table.
+    Faults(FaultKind),
+    Outline(fn(&Workflow, &mut Report<'_>)),
+    RaymondScope(fn(&Workflow, &Scope, &mut Report<'_>)),
+    RaymondState(fn(&Scope, &State, &mut Report<'_>)),
+}
+
+impl Rule {
+    /// As Markdown.
+    pub fn documentation(&self) -> String {
+        self.doc.iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
+    }
+
+    pub(crate) fn run(&self, workflow: &Workflow, findings: &mut Vec<Finding>) {
+        let mut report = Report { rule: self.id, severity: self.severity, findings };
+        match (&self.check, &workflow.model) {
+            (Check::Faults(kind), _) => report_faults(workflow, *kind, &mut report),
+            _ if workflow.is_unusable => {}
+            (Check::Outline(check), _) => check(workflow, &mut report),
+            (Check::RaymondScope(check), Model::Raymond(scope)) => {
+                check(workflow, scope, &mut report)
+            }
+            (Check::RaymondState(check), Model::Raymond(scope)) => {
+                scope.states.iter().for_each(|state| check(scope, state, &mut report));
+            }
+        }
+    }
+}
+
+fn report_faults(workflow: &Workflow, kind: FaultKind, report: &mut Report<'_>) {
+    for fault in workflow.faults.iter().filter(|fault| fault.kind == kind) {
+        let finding = report.add(fault.location, &fault.message);
+        finding.severity =
+            if fault.gravity == Gravity::Warning { Severity::Warning } else { Severity::Error };
+        finding.is_fatal = fault.gravity == Gravity::Fatal;
+    }
+}

@@ -1,0 +1,50 @@
+use waypost_formats::fields::not_among;
+use waypost_formats::raymond::table::MODELS;
+use waypost_formats::raymond::{Backend, Scope, State};
+
+use crate::report::Report;
+
+rule! {
+    /// The model is not `opus`, `sonnet` or `haiku`. A run passes it on to claude all the same.
+    /// Under pi any name is accepted.
+    ///
+    /// ```text
+    /// states:
+    ///   START:
+    ///     prompt: <result>done</result>
+    ///     model: sonet
+    ///            ^^^^^ did you mean `sonnet`?
+    /// ```
+    "invalid-model", Error, Check::RaymondState(check)
+}
+
+fn check(scope: &Scope, state: &State, report: &mut Report<'_>) {
+    if let (Backend::Claude, Some(model)) = (&scope.manifest.backend, &state.policy.model)
+        && let Some(complaint) = not_among(&model.text, MODELS)
+    {
+        report.add(state.at(model.span), format!("`model` {complaint}"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::check;
+
+    #[test]
+    fn case_does_not_matter_and_pi_has_its_own_names() {
+        check(
+            &RULE,
+            r#"
+states: {START: {prompt: a, model: " Opus "}}
+"#,
+        );
+        check(
+            &RULE,
+            "
+backend: pi
+states: {START: {prompt: a, model: openai/gpt-5}}
+",
+        );
+    }
+}

@@ -1,0 +1,23 @@
+use waypost_formats::raymond::tags::TagKind;
+use waypost_formats::raymond::{Scope, State};
+
+use crate::report::Report;
+
+rule! {
+    /// An ask does not say which state gets the answer.
+    ///
+    /// ```text
+    /// states:
+    ///   START: {prompt: <ask>Which region?</ask>}
+    ///                    ^^^
+    /// ```
+    "missing-ask-next", Error, Check::RaymondState(check)
+}
+
+fn check(_: &Scope, state: &State, report: &mut Report<'_>) {
+    for ask in
+        state.transitions().iter().filter(|ask| ask.kind == TagKind::Ask && ask.lacks("next"))
+    {
+        report.add(state.at(ask.span), "`ask` needs `next`, the state that gets the answer");
+    }
+}

@@ -1,0 +1,52 @@
+use waypost_formats::Workflow;
+use waypost_formats::outline::Role;
+use waypost_formats::raymond::Scope;
+
+use crate::report::Report;
+use crate::rules::missing_target::report_unresolved;
+
+rule! {
+    /// A call or function has no `return`, or its `return` names no state.
+    ///
+    /// ```text
+    /// states:
+    ///   START:
+    ///     prompt: Either <call>HELP</call> or <function return="LATER">HELP</function>.
+    ///                     ^^^^
+    ///                                                           ^^^^^
+    ///   HELP: {prompt: <result>done</result>}
+    /// ```
+    "missing-return", Error, Check::RaymondScope(check)
+}
+
+fn check(workflow: &Workflow, scope: &Scope, report: &mut Report<'_>) {
+    report_unresolved(workflow, Role::Return, report);
+    for state in &scope.states {
+        for call in state
+            .transitions()
+            .iter()
+            .filter(|call| call.kind.takes("return") && call.lacks("return"))
+        {
+            let message =
+                format!("`{}` needs `return`, the state that gets its result", call.kind.name());
+            report.add(state.at(call.span), message);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::check;
+
+    #[test]
+    fn a_script_may_work_out_its_attributes() {
+        check(
+            &RULE,
+            r#"
+states:
+  START: {sh: echo "<call $attributes>START</call>"}
+"#,
+        );
+    }
+}

@@ -1,0 +1,23 @@
+//! The rules that concern Raymond alone.
+
+pub(super) mod ambiguous_entry_point;
+pub(super) mod ambiguous_state_resolution;
+pub(super) mod dead_end_state;
+pub(super) mod disallowed_transition;
+pub(super) mod force_implicit_invalid;
+pub(super) mod fork_next_mismatch;
+pub(super) mod frontmatter_parse_error;
+pub(super) mod implicit_transition;
+pub(super) mod invalid_effort;
+pub(super) mod invalid_model;
+pub(super) mod invalid_task_value;
+pub(super) mod missing_ask_next;
+pub(super) mod missing_fork_next;
+pub(super) mod missing_return;
+pub(super) mod no_entry_point;
+pub(super) mod not_portable;
+pub(super) mod script_state_no_static_analysis;
+pub(super) mod undefined_variable;
+pub(super) mod unsupported_cd_attribute;
+pub(super) mod unsupported_task_attribute;
+pub(super) mod unused_allowed_transition;
