@@ -16,19 +16,22 @@ pub const MAX_FILE_BYTES: u64 = 32 << 20;
 pub struct Source {
     pub path: PathBuf,
     pub text: String,
+    /// Whether a byte order mark was dropped from it.
+    pub has_bom: bool,
     /// Whether some bytes were not text, and stand as U+FFFD.
     pub is_malformed: bool,
 }
 
 impl Source {
     pub fn new(path: &Path, text: String) -> Self {
-        Self { path: path.to_owned(), text, is_malformed: false }
+        Self { path: path.to_owned(), text, has_bom: false, is_malformed: false }
     }
 
     /// Reads UTF-8, or whatever a byte order mark announces, and drops the mark.
     pub fn decode(path: &Path, bytes: &[u8]) -> Self {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-        Self { path: path.to_owned(), text: text.into_owned(), is_malformed }
+        let has_bom = encoding_rs::Encoding::for_bom(bytes).is_some();
+        Self { path: path.to_owned(), text: text.into_owned(), has_bom, is_malformed }
     }
 
     pub(crate) fn encoding_fault(&self, file: FileId, kind: FaultKind) -> Option<Fault> {

@@ -6,6 +6,8 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::{FileId, Location};
 
 #[derive(Debug, Default)]
@@ -38,7 +40,7 @@ pub struct Definition {
     pub is_open: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DefinitionKind {
     Prompt,
     Script,
@@ -129,6 +131,31 @@ impl Outline {
         self.references.iter().find(|reference| reference.location.touches(file, offset))
     }
 
+    /// The definitions' names, with a suffix where two share one.
+    pub fn distinct_names(&self) -> Vec<Cow<'_, str>> {
+        let mut counts = FxHashMap::<&str, usize>::default();
+        self.definitions
+            .iter()
+            .for_each(|definition| *counts.entry(&definition.name).or_default() += 1);
+        let names =
+            self.definitions.iter().map(|Definition { name, suffix, .. }| match counts[&**name] {
+                1 => Cow::Borrowed(&**name),
+                _ => format!("{name}{suffix}").into(),
+            });
+        names.collect()
+    }
+
+    /// All that a run from `start` may enter, nearest first. From an open definition that is all.
+    pub fn within_reach_of(&self, start: DefinitionId) -> Vec<DefinitionId> {
+        let distances = self.graph(|_| true).distances([start]);
+        let mut ids: Vec<_> = (0..distances.len()).collect();
+        if !ids.iter().any(|&id| distances[id].is_some() && self.definitions[id].is_open) {
+            ids.retain(|&id| distances[id].is_some());
+        }
+        ids.sort_by_key(|&id| distances[id].unwrap_or(usize::MAX));
+        ids
+    }
+
     /// The graph of the edges between definitions that `keep` accepts.
     pub fn graph(&self, keep: impl Fn(EdgeKind) -> bool) -> Graph {
         let arcs =
@@ -161,18 +188,28 @@ impl Graph {
         Self::new(self.size, self.arcs.into_iter().map(|(from, to)| (to, from)).collect())
     }
 
-    /// For each definition, the fewest edges from any of `starts`, if it can be reached at all.
-    pub fn distances(&self, starts: impl IntoIterator<Item = DefinitionId>) -> Vec<Option<usize>> {
-        let mut distances = vec![None; self.size];
+    /// Goes breadth first, and on from a definition only if `enter`, given its distance, says so.
+    pub fn walk(
+        &self,
+        starts: impl IntoIterator<Item = DefinitionId>,
+        mut enter: impl FnMut(DefinitionId, usize) -> bool,
+    ) {
         let mut queue: VecDeque<_> = starts.into_iter().map(|start| (start, 0)).collect();
         while let Some((node, distance)) = queue.pop_front() {
-            if distances[node].is_none() {
-                distances[node] = Some(distance);
+            if enter(node, distance) {
                 let arcs = &self.arcs[self.arcs.partition_point(|&(from, _)| from < node)..];
                 let next = arcs.iter().take_while(|&&(from, _)| from == node);
                 queue.extend(next.map(|&(_, to)| (to, distance + 1)));
             }
         }
+    }
+
+    /// For each definition, the fewest edges from any of `starts`, if it can be reached at all.
+    pub fn distances(&self, starts: impl IntoIterator<Item = DefinitionId>) -> Vec<Option<usize>> {
+        let mut distances = vec![None; self.size];
+        self.walk(starts, |node, distance| {
+            distances[node].is_none() && distances[node].replace(distance).is_none()
+        });
         distances
     }
 }

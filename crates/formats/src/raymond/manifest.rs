@@ -6,6 +6,8 @@ use super::table::{as_bool, as_number, given, given_text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {
+    /// False for a folder or zip without a `workflow.yaml`.
+    pub exists: bool,
     pub backend: Backend,
     /// In seconds; 0 for none.
     pub timeout: Option<f64>,
@@ -43,6 +45,7 @@ impl Manifest {
             ))
         });
         Self {
+            exists: true,
             backend,
             timeout: root.get("timeout").and_then(as_number),
             requires_human_input: given_text(root, "requires_human_input")

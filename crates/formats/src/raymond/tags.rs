@@ -198,12 +198,10 @@ impl Scanner {
         self.scanned = text.len();
     }
 
-    /// Gives up on openers before `offset`, and returns the kind of one that it gave up on.
-    pub fn abandon_before(&mut self, offset: usize) -> Option<TagKind> {
-        let kinds = TagKind::TRANSITIONS.into_iter().chain([TagKind::Print]);
-        let abandoned = kinds
-            .filter(|&kind| self.openers[kind as usize].take_if(|open| *open < offset).is_some());
-        abandoned.last()
+    /// Gives up on openers before `offset`, and says whether there were any.
+    pub fn abandon_before(&mut self, offset: usize) -> bool {
+        self.openers.iter_mut().filter_map(|opener| opener.take_if(|open| *open < offset)).count()
+            > 0
     }
 
     /// How many bytes at the start of the text can no longer be part of a tag. The caller must drop
@@ -293,7 +291,7 @@ mod tests {
             for piece in text.as_bytes().chunks(size) {
                 held.extend(piece);
                 scanner.scan(&held, |tag| {
-                    found.push(String::from_utf8(held[tag.body].to_vec()).unwrap())
+                    found.push(String::from_utf8(held[tag.body].to_vec()).unwrap());
                 });
                 held.drain(..scanner.release());
             }

@@ -98,7 +98,7 @@ impl Rule {
             _ if workflow.is_unusable => {}
             (Check::Outline(check), _) => check(workflow, &mut report),
             (Check::RaymondScope(check), Model::Raymond(scope)) => {
-                check(workflow, scope, &mut report)
+                check(workflow, scope, &mut report);
             }
             (Check::RaymondState(check), Model::Raymond(scope)) => {
                 scope.states.iter().for_each(|state| check(scope, state, &mut report));

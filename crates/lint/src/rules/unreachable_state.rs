@@ -17,13 +17,12 @@ rule! {
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {
     let outline = &workflow.outline;
-    let distances = outline.graph(|_| true).distances(outline.entries.iter().copied());
-    let definitions = || outline.definitions.iter().zip(&distances);
     let Some(&entry) = outline.entries.first() else { return };
-    if definitions().any(|(definition, distance)| definition.is_open && distance.is_some()) {
-        return;
-    }
-    for (definition, _) in definitions().filter(|(_, distance)| distance.is_none()) {
+    let mut is_reached = vec![false; outline.definitions.len()];
+    outline.within_reach_of(entry).into_iter().for_each(|id| is_reached[id] = true);
+    for (definition, _) in
+        outline.definitions.iter().zip(is_reached).filter(|(_, is_reached)| !is_reached)
+    {
         let (name, entry) = (&definition.name, &outline.definitions[entry].name);
         report.add(definition.location, format!("no path leads from `{entry}` to `{name}`"));
     }

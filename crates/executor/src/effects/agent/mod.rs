@@ -1,0 +1,235 @@
+//! Puts a prompt to an agent program, and reads the JSON lines that it answers with.
+
+mod claude;
+mod pi;
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use waypost_formats::raymond::PiOptions;
+
+use super::process::{Process, Tail, find_program};
+use super::{Effect, MAX_VALUE_BYTES, Site};
+use crate::store::Outcome;
+use crate::{StepKind, Stream};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Program {
+    Claude,
+    Pi,
+}
+
+impl Program {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Pi => "pi",
+        }
+    }
+}
+
+/// Which conversation a prompt goes to.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Conversation {
+    #[default]
+    New,
+    Resume(Session),
+    /// A copy, made when the first prompt is sent.
+    Fork(Session),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Session {
+    program: Program,
+    id: String,
+}
+
+impl Conversation {
+    /// The conversation that a call with this outcome took place in.
+    pub(crate) fn after(program: Program, outcome: &Outcome) -> Self {
+        outcome.conversation.clone().map_or(Self::New, |id| Self::Resume(Session { program, id }))
+    }
+
+    pub(crate) fn forked(&self) -> Self {
+        match self {
+            Self::New => Self::New,
+            Self::Resume(session) | Self::Fork(session) => Self::Fork(session.clone()),
+        }
+    }
+
+    /// The session's id and whether to fork it, if `program` can read it.
+    fn for_program(&self, program: Program) -> Option<(&str, bool)> {
+        match self {
+            Self::Resume(session) | Self::Fork(session) if session.program == program => {
+                Some((&session.id, matches!(self, Self::Fork(_))))
+            }
+            _ => None,
+        }
+    }
+}
+
+pub(crate) struct AgentCall<'a> {
+    pub(crate) program: Program,
+    pub(crate) pi_options: Option<&'a PiOptions>,
+    pub(crate) prompt: &'a str,
+    pub(crate) conversation: &'a Conversation,
+    pub(crate) model: Option<&'a str>,
+    pub(crate) effort: Option<&'a str>,
+    pub(crate) directory: &'a Path,
+    /// Another folder that the agent may write to.
+    pub(crate) also_writable: Option<&'a Path>,
+    pub(crate) skip_permissions: bool,
+    pub(crate) allowed_tools: &'a [String],
+    pub(crate) idle_timeout: Option<Duration>,
+}
+
+/// Keeps text that arrived at run time from being taken for a command. Both programs obey a prompt
+/// that starts with `/`; only the author's own `template` may ask for that.
+pub(crate) fn defuse(template: &str, prompt: String) -> String {
+    let is_command = |text: &str| {
+        text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}').starts_with('/')
+    };
+    if is_command(&prompt) && !is_command(template) {
+        format!("Message:\n{prompt}")
+    } else {
+        prompt
+    }
+}
+
+/// What the program has said so far.
+#[derive(Default)]
+struct Transcript {
+    session: Option<String>,
+    cost: f64,
+    /// The final reply, or the error in its place.
+    verdict: Option<Result<String, String>>,
+}
+
+impl Effect for AgentCall<'_> {
+    const KIND: StepKind = StepKind::Agent;
+
+    fn request(&self) -> &str {
+        self.prompt
+    }
+
+    async fn perform(&self, site: &mut Site<'_>) -> Result<Outcome, Outcome> {
+        let name = self.program.name();
+        if !matches!(self.conversation, Conversation::New)
+            && self.conversation.for_program(self.program).is_none()
+        {
+            (site.notice)(format!(
+                "{name} cannot read another program's conversation, so it starts a new one"
+            ));
+        }
+        let process = match self.process() {
+            Ok(process) => process,
+            Err(missing) => return Ok(Outcome::failed(missing)),
+        };
+        let (mut transcript, mut stderr, mut line) =
+            (Transcript::default(), Tail::default(), String::new());
+        let exit = process
+            .run(site, |site, stream, text| {
+                if stream == Stream::Stderr {
+                    stderr.push(text);
+                    return (site.show)(stream, text);
+                }
+                for piece in text.split_inclusive('\n') {
+                    // A line that is cut short is no JSON, and is skipped like any such line.
+                    if line.len() < MAX_VALUE_BYTES {
+                        line.push_str(piece);
+                    }
+                    if piece.ends_with('\n') {
+                        self.read_line(&std::mem::take(&mut line), &mut transcript, site);
+                    }
+                }
+            })
+            .await;
+        self.read_line(&line, &mut transcript, site);
+        let Transcript { session, cost, verdict } = transcript;
+        let outcome =
+            Outcome { log: stderr.into_text(), conversation: session, cost, ..Outcome::default() };
+        let said =
+            outcome.log.trim().lines().last().map_or_else(String::new, |line| format!(": {line}"));
+        let error = match (verdict, exit) {
+            // claude's reply is its last word, and is paid for even if the program then hangs.
+            (Some(Ok(output)), exit) if exit == Some(Ok(())) || self.program == Program::Claude => {
+                return Ok(Outcome { output, ..outcome });
+            }
+            (_, None) => return Err(outcome),
+            (Some(Err(error)), _) => format!("{name} failed: {error}"),
+            (_, Some(Err(failure))) => format!("{name} {failure}{said}"),
+            (_, Some(Ok(()))) => format!("{name} ended without a reply{said}"),
+        };
+        Ok(Outcome { error: Some(error), ..outcome })
+    }
+}
+
+impl AgentCall<'_> {
+    fn process(&self) -> Result<Process, String> {
+        let mut arguments = Arguments::default();
+        match self.program {
+            Program::Claude => claude::arguments(self, &mut arguments),
+            Program::Pi => pi::arguments(self, &mut arguments),
+        }
+        Ok(Process {
+            program: find_program(self.program.name())?,
+            arguments: arguments.0,
+            directory: self.directory.to_owned(),
+            // As an argument a long prompt is refused, and any prompt shows in `ps`.
+            stdin: Some(self.prompt.to_owned()),
+            idle_timeout: self.idle_timeout,
+            ..Process::default()
+        })
+    }
+
+    fn read_line(&self, line: &str, transcript: &mut Transcript, site: &mut Site<'_>) {
+        let Ok(event) = serde_json::from_str::<Value>(line) else { return };
+        match self.program {
+            Program::Claude => claude::read_event(&event, transcript, site),
+            Program::Pi => pi::read_event(&event, transcript, site),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Arguments(Vec<OsString>);
+
+impl Arguments {
+    fn flag(&mut self, name: &str, is_set: bool) {
+        self.0.extend(is_set.then(|| name.into()));
+    }
+
+    /// The option once for each value.
+    fn option<V: AsRef<OsStr>>(&mut self, name: &str, values: impl IntoIterator<Item = V>) {
+        self.0
+            .extend(values.into_iter().flat_map(|value| [name.into(), value.as_ref().to_owned()]));
+    }
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Shows the text blocks of a model's message, and returns them.
+fn show_message<'a>(message: &'a Value, site: &mut Site<'_>) -> Vec<&'a str> {
+    let blocks = items(&message["content"]).iter().filter(|block| block["type"] == "text");
+    let texts: Vec<_> = blocks.filter_map(|block| block["text"].as_str()).collect();
+    texts.iter().for_each(|text| site.output(Stream::Assistant, &format!("{text}\n")));
+    texts
+}
+
+/// A tool call in a few words, such as `Bash: cargo test`.
+fn describe_tool_call(name: &Value, input: &Value) -> String {
+    let name = name.as_str().unwrap_or("a tool");
+    let subject = ["command", "file_path", "path", "pattern", "url", "description"]
+        .iter()
+        .find_map(|key| input[key].as_str());
+    subject
+        .and_then(|subject| subject.lines().next())
+        .map_or(name.to_owned(), |subject| format!("{name}: {subject:.120}"))
+}

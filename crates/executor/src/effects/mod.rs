@@ -1,0 +1,48 @@
+//! The things that a workflow can have done. Only the seam performs them.
+
+pub(crate) mod agent;
+pub(crate) mod process;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::store::Outcome;
+use crate::{StepKind, Stream};
+
+pub(crate) trait Effect {
+    const KIND: StepKind;
+
+    /// What the journal shows as having been asked for.
+    fn request(&self) -> &str;
+
+    /// An error is what there is of the outcome when the effect is cancelled.
+    async fn perform(&self, site: &mut Site<'_>) -> Result<Outcome, Outcome>;
+}
+
+/// An interpreter's ear on a step's output. It keeps only what the format needs, so that output of
+/// any size takes bounded memory.
+pub(crate) trait Reader {
+    fn read(&mut self, stream: Stream, text: &str);
+
+    /// What to record as the output of a process, or why that output will not do.
+    fn finish(&mut self) -> Result<String, String>;
+}
+
+/// What the seam lends to an effect while it is performed.
+pub(crate) struct Site<'a> {
+    pub(crate) reader: &'a mut dyn Reader,
+    pub(crate) show: &'a dyn Fn(Stream, &str),
+    pub(crate) notice: &'a dyn Fn(String),
+    pub(crate) cancel: &'a CancellationToken,
+    /// The name and value of the variable that marks the step's processes.
+    pub(crate) marker: (&'a str, String),
+}
+
+impl Site<'_> {
+    fn output(&mut self, stream: Stream, text: &str) {
+        (self.show)(stream, text);
+        self.reader.read(stream, text);
+    }
+}
+
+/// The most that one value may be: a tag, a saved output, or a line from an agent program.
+pub(crate) const MAX_VALUE_BYTES: usize = 64 << 20;

@@ -1,0 +1,276 @@
+//! Runs a program, streams its output, and ends its whole tree on a timeout or cancel.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use process_wrap::tokio::ChildWrapper;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
+use tokio::time::{self, Instant};
+
+use super::{Effect, Site};
+use crate::store::Outcome;
+use crate::{StepKind, Stream, platform};
+
+#[derive(Debug, Default)]
+pub(crate) struct Process {
+    pub(crate) program: PathBuf,
+    pub(crate) arguments: Vec<OsString>,
+    pub(crate) directory: PathBuf,
+    /// Changes to the inherited environment. None removes a variable.
+    pub(crate) environment: Vec<(String, Option<String>)>,
+    pub(crate) stdin: Option<String>,
+    /// How long the process may go without output.
+    pub(crate) idle_timeout: Option<Duration>,
+    /// For the journal.
+    pub(crate) request: String,
+}
+
+impl Effect for Process {
+    const KIND: StepKind = StepKind::Process;
+
+    fn request(&self) -> &str {
+        &self.request
+    }
+
+    async fn perform(&self, site: &mut Site<'_>) -> Result<Outcome, Outcome> {
+        let mut log = Tail::default();
+        let exit = self
+            .run(site, |site, stream, text| {
+                log.push(text);
+                site.output(stream, text);
+            })
+            .await;
+        let log = log.into_text();
+        let Some(exit) = exit else { return Err(Outcome { log, ..Outcome::default() }) };
+        let output = site.reader.finish();
+        let error = exit.err().or(output.as_ref().err().cloned());
+        Ok(Outcome { output: output.unwrap_or_default(), error, log, ..Outcome::default() })
+    }
+}
+
+/// How long to wait, once a process has exited, for output from its children. One that it left in
+/// the background may hold the pipes open for ever.
+const LINGER: Duration = Duration::from_millis(250);
+
+/// More than a pipe holds, so anything past it was written after the process exited.
+const PIPE_CAPACITY: usize = 2 << 20;
+
+/// How long a process gets to clean up before it is killed.
+const GRACE: Duration = Duration::from_secs(2);
+
+impl Process {
+    /// Gives None if cancelled, and otherwise says why the process failed, if it did.
+    pub(super) async fn run(
+        &self,
+        site: &mut Site<'_>,
+        mut on_output: impl FnMut(&mut Site<'_>, Stream, &str),
+    ) -> Option<Result<(), String>> {
+        let mut tree = match platform::spawn_tree(self.command(site)) {
+            Ok(tree) => tree,
+            Err(error) => return Some(Err(self.explain_spawn_error(&error))),
+        };
+        let mut stdout = Pipe::new(tree.stdout().take());
+        let mut stderr = Pipe::new(tree.stderr().take());
+        let stdin = tree.stdin().take().zip(self.stdin.as_ref());
+        let mut feed = pin!(async {
+            // A program that stops reading says why in its own output.
+            let (mut pipe, text) = stdin?;
+            pipe.write_all(text.as_bytes()).await.ok()
+        });
+        let (mut is_fed, mut exit, mut late_bytes) = (false, None, 0);
+        let idle_deadline =
+            || self.idle_timeout.and_then(|limit| Instant::now().checked_add(limit));
+        let mut deadline = idle_deadline();
+        let cancel = site.cancel;
+        while exit.is_none() || stdout.is_open() || stderr.is_open() {
+            // Output comes before the clock, which also runs while this thread is held up.
+            let (stream, text) = tokio::select! {
+                biased;
+                () = cancel.cancelled(), if exit.is_none() => {
+                    end_tree(tree, site).await;
+                    return None;
+                }
+                _ = &mut feed, if !is_fed => {
+                    is_fed = true;
+                    continue;
+                }
+                status = tree.inner_mut().wait(), if exit.is_none() => {
+                    (exit, deadline) = (Some(status), Some(Instant::now() + LINGER));
+                    continue;
+                }
+                output = read_either(&mut stdout, &mut stderr) => output,
+                () = time::sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {
+                    if exit.is_some() {
+                        break;
+                    }
+                    end_tree(tree, site).await;
+                    let limit = self.idle_timeout.unwrap_or_default();
+                    return Some(Err(format!("timed out after {limit:?} without output")));
+                }
+            };
+            if !text.is_empty() {
+                on_output(site, stream, &text);
+            }
+            if exit.is_none() {
+                deadline = idle_deadline();
+            } else if late_bytes > PIPE_CAPACITY
+                && deadline.is_some_and(|deadline| deadline < Instant::now())
+            {
+                break;
+            } else {
+                late_bytes += text.len();
+            }
+        }
+        stdout.discard_rest();
+        stderr.discard_rest();
+        exit.map(|status| status.map_err(|error| error.to_string()).and_then(check_status))
+    }
+
+    fn command(&self, site: &Site<'_>) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).current_dir(&self.directory).kill_on_drop(true);
+        // Nothing is inherited: under an editor, stdin and stdout carry the protocol.
+        command.stdin(if self.stdin.is_some() { Stdio::piped() } else { Stdio::null() });
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        // claude refuses to start inside what it takes for another claude session.
+        command.env_remove("CLAUDECODE").env("PWD", &self.directory);
+        for (name, value) in &self.environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command.env(site.marker.0, &site.marker.1);
+        command
+    }
+
+    fn explain_spawn_error(&self, error: &io::Error) -> String {
+        let values =
+            || self.environment.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        if let Some((name, _)) = values().find(|(_, value)| value.contains('\0')) {
+            return format!(
+                "cannot start: `{name}` holds a NUL byte, which an environment variable cannot"
+            );
+        }
+        match values().max_by_key(|(_, value)| value.len()) {
+            Some((name, value)) if error.kind() == io::ErrorKind::ArgumentListTooLong => format!(
+                "cannot start: at {} KiB, `{name}` is too large for an environment variable; hand the text over in a file",
+                value.len() >> 10
+            ),
+            _ if !self.directory.is_dir() => {
+                format!("cannot start: {} is not a directory", self.directory.display())
+            }
+            _ => format!("cannot start {}: {error}", self.program.display()),
+        }
+    }
+}
+
+fn check_status(status: ExitStatus) -> Result<(), String> {
+    match status.code() {
+        Some(0) => Ok(()),
+        Some(code) => Err(format!("exited with status {code}")),
+        None => Err(format!("was ended by {status}")),
+    }
+}
+
+async fn end_tree(mut tree: Box<dyn ChildWrapper>, site: &Site<'_>) {
+    if platform::ask_to_end(&*tree) {
+        let _ = time::timeout(GRACE, tree.inner_mut().wait()).await;
+    }
+    // Both fail only if there is nothing left to end.
+    let _ = tree.start_kill();
+    let _ = tree.inner_mut().wait().await;
+    end_strays(site.marker.0, |value| value == site.marker.1);
+}
+
+/// Kills marked processes until none is left, since one may start another as it is being found.
+pub(crate) fn end_strays(marker: &str, is_doomed: impl Fn(&str) -> bool) {
+    for _ in 0..100 {
+        if platform::kill_marked(marker, &is_doomed) == 0 {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Finds a program as a shell would, and says what to do if it is not there.
+pub(crate) fn find_program(name: &str) -> Result<PathBuf, String> {
+    let advice = match name {
+        "claude" => "; install it with `npm install -g @anthropic-ai/claude-code`",
+        "pi" => "; install it with `npm install -g @earendil-works/pi-coding-agent`",
+        _ => "",
+    };
+    which::which(name)
+        .map_err(|_| format!("this workflow needs `{name}`, which is not on PATH{advice}"))
+}
+
+/// Fair to both, so that a flood on one does not hold up the other.
+async fn read_either<O: Readable, E: Readable>(
+    stdout: &mut Pipe<O>,
+    stderr: &mut Pipe<E>,
+) -> (Stream, String) {
+    tokio::select! {
+        text = stdout.read() => (Stream::Stdout, text),
+        text = stderr.read() => (Stream::Stderr, text),
+    }
+}
+
+trait Readable: AsyncRead + Unpin + Send + 'static {}
+impl<T: AsyncRead + Unpin + Send + 'static> Readable for T {}
+
+struct Pipe<R> {
+    source: Option<R>,
+    bytes: Vec<u8>,
+    decoder: encoding_rs::Decoder,
+}
+
+impl<R: Readable> Pipe<R> {
+    fn new(source: Option<R>) -> Self {
+        let decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+        Self { source, bytes: Vec::with_capacity(64 << 10), decoder }
+    }
+
+    fn is_open(&self) -> bool {
+        self.source.is_some()
+    }
+
+    /// The next piece of text. Once the pipe has closed, this never ends.
+    async fn read(&mut self) -> String {
+        let Some(source) = &mut self.source else { return std::future::pending().await };
+        let is_last = source.read_buf(&mut self.bytes).await.unwrap_or(0) == 0;
+        let mut text = String::with_capacity(self.bytes.len() * 3 + 4);
+        let _ = self.decoder.decode_to_string(&self.bytes, &mut text, is_last);
+        self.bytes.clear();
+        self.source.take_if(|_| is_last);
+        text
+    }
+
+    /// A server that a step left running would die at its next write if the pipe were closed.
+    fn discard_rest(self) {
+        if let Some(mut source) = self.source {
+            tokio::spawn(async move { tokio::io::copy(&mut source, &mut tokio::io::sink()).await });
+        }
+    }
+}
+
+/// The last few kilobytes of a stream.
+#[derive(Default)]
+pub(super) struct Tail(String);
+
+impl Tail {
+    const BYTES: usize = 8 << 10;
+
+    pub(super) fn push(&mut self, text: &str) {
+        self.0.push_str(text);
+        self.0.drain(..self.0.ceil_char_boundary(self.0.len().saturating_sub(Self::BYTES)));
+    }
+
+    pub(super) fn into_text(self) -> String {
+        self.0
+    }
+}

@@ -1,0 +1,169 @@
+//! What a run tells its observer. These objects are what `--events` writes and editors receive.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Event {
+    #[serde(flatten)]
+    pub kind: EventKind,
+    pub run_id: Arc<str>,
+    pub time: Timestamp,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum EventKind {
+    RunStarted {
+        workflow: PathBuf,
+        resumed: bool,
+        total_cost_usd: f64,
+    },
+    StepStarted {
+        step: u32,
+        name: Arc<str>,
+        agent: Arc<str>,
+        kind: StepKind,
+        #[serde(flatten)]
+        place: Place,
+        total_cost_usd: f64,
+    },
+    StepFinished {
+        step: u32,
+        name: Arc<str>,
+        agent: Arc<str>,
+        kind: StepKind,
+        status: StepStatus,
+        error: Option<String>,
+        seconds: f64,
+        cost_usd: f64,
+        total_cost_usd: f64,
+    },
+    /// A piece of what a step writes as it works.
+    Output {
+        step: u32,
+        stream: Stream,
+        text: String,
+    },
+    /// Text that the workflow addresses to its user.
+    Print {
+        text: String,
+    },
+    Transition {
+        agent: Arc<str>,
+        from: Arc<str>,
+        via: &'static str,
+        /// None when the agent ends.
+        to: Option<Arc<str>>,
+    },
+    /// Something that the user should know, though the run goes on.
+    Notice {
+        message: String,
+    },
+    Question(Question),
+    RunEnded {
+        #[serde(flatten)]
+        ending: Ending,
+        total_cost_usd: f64,
+    },
+}
+
+/// Where a step is written. Lines count from 1.
+#[derive(Clone, Debug, Serialize)]
+pub struct Place {
+    pub file: Arc<Path>,
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepKind {
+    Process,
+    Agent,
+    Question,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepStatus {
+    Running,
+    Asking,
+    Succeeded,
+    Failed,
+    /// Stopped before it finished, so a resumed run does it again.
+    Interrupted,
+}
+
+impl StepStatus {
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Failed)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stream {
+    Stdout,
+    Stderr,
+    /// What a model says.
+    Assistant,
+    /// A line for each tool that a model calls.
+    Tool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Question {
+    pub step: u32,
+    pub ask_id: String,
+    pub agent_id: Arc<str>,
+    pub prompt: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_at: Option<Timestamp>,
+    /// Files for the person to look at.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Ending {
+    Completed {
+        result: Option<String>,
+    },
+    /// Paused for a person. The first question is the one that the next answer goes to.
+    Asking {
+        questions: Vec<Question>,
+    },
+    Failed(Failure),
+    Cancelled,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Failure {
+    pub error: String,
+    #[serde(flatten)]
+    pub place: Option<Place>,
+}
+
+impl Failure {
+    pub(crate) fn new(error: impl ToString) -> Self {
+        Self { error: error.to_string(), place: None }
+    }
+}
+
+/// Shows a plain enum by the name that it has in JSON and in the store.
+macro_rules! display_as_serialized {
+    ($($name:ty),+) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )+};
+}
+
+display_as_serialized!(StepKind, StepStatus, crate::store::RunStatus);

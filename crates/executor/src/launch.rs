@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// How a run was asked for. It is stored, and holds for every resume.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Launch {
+    /// Where the run began. Absolute.
+    pub directory: PathBuf,
+    /// A workflow, or `WORKFLOW/STATE`, from `directory`.
+    pub target: PathBuf,
+    pub input: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    /// In seconds; 0 for none.
+    pub timeout: Option<f64>,
+    /// In US dollars; 0 for none.
+    pub budget: Option<f64>,
+    /// How many steps may run at once.
+    pub jobs: Option<usize>,
+    pub skip_permissions: bool,
+    /// None leaves it to whether anyone is there to ask.
+    pub on_ask: Option<OnAsk>,
+}
+
+/// What to do when a workflow has a question for a person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnAsk {
+    /// Wait for [`Handle::answer`](crate::Handle::answer).
+    Prompt,
+    Pause,
+    Reject,
+}
+
+/// What to change as a run is resumed.
+#[derive(Clone, Debug, Default)]
+pub struct Resumption {
+    /// For the oldest open question.
+    pub answer: Option<String>,
+    pub budget: Option<f64>,
+    pub on_ask: Option<OnAsk>,
+    /// The name or number of a step to run again from.
+    pub from: Option<String>,
+}

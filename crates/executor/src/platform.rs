@@ -1,0 +1,92 @@
+//! All that differs between Unix and Windows.
+
+use std::fs::DirBuilder;
+use std::io;
+use std::path::Path;
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use tokio::process::Command;
+
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Starts a process so that it and its descendants can be ended together.
+pub(crate) fn spawn_tree(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
+    let mut command = CommandWrap::from(command);
+    #[cfg(unix)]
+    command.wrap(process_wrap::tokio::ProcessGroup::leader());
+    #[cfg(windows)]
+    command.wrap(process_wrap::tokio::JobObject);
+    command.spawn()
+}
+
+/// Asks a tree to end, and says whether the platform has a way to ask.
+pub(crate) fn ask_to_end(tree: &dyn ChildWrapper) -> bool {
+    #[cfg(unix)]
+    return tree.signal(rustix::process::Signal::TERM.as_raw()).is_ok();
+    #[cfg(windows)]
+    return false;
+}
+
+/// Kills the processes whose `variable` has a value that `is_doomed`, and says how many there were.
+/// This reaches those that left their process group, and those of a run that was itself killed.
+pub(crate) fn kill_marked(variable: &str, is_doomed: impl Fn(&str) -> bool) -> usize {
+    let Ok(mut system) = System::new() else { return 0 };
+    let environment =
+        ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, environment);
+    let is_marked = |process: &&Process| {
+        let mut values = process
+            .environ()
+            .iter()
+            .filter_map(|pair| pair.to_str()?.strip_prefix(variable)?.strip_prefix('='));
+        process.pid().as_u32() != std::process::id() && values.any(&is_doomed)
+    };
+    system.processes().values().filter(is_marked).filter(|process| kill_with_group(process)).count()
+}
+
+/// The group holds any child that cleared its environment.
+fn kill_with_group(process: &Process) -> bool {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process_group};
+        let group =
+            Pid::from_raw(process.pid().as_u32() as i32).and_then(|pid| getpgid(Some(pid)).ok());
+        if let Some(group) = group.filter(|&group| group != getpgrp()) {
+            return kill_process_group(group, Signal::KILL).is_ok();
+        }
+    }
+    process.kill()
+}
+
+/// Starts to listen for Ctrl-C and its kin, and gives a future that ends at the first.
+pub fn interrupted() -> io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
+        // `nohup` asks that a hangup be ignored, and leaves no terminal on stdout or stderr.
+        let has_terminal = io::IsTerminal::is_terminal(&io::stderr());
+        let mut hangup = has_terminal.then(|| signal(SignalKind::hangup())).transpose()?;
+        Ok(async move {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+                Some(()) = async { hangup.as_mut()?.recv().await } => {}
+            }
+        })
+    }
+    #[cfg(windows)]
+    {
+        let mut interrupt = tokio::signal::windows::ctrl_c()?;
+        Ok(async move {
+            interrupt.recv().await;
+        })
+    }
+}

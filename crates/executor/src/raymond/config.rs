@@ -1,0 +1,70 @@
+//! Raymond's own `.raymond/config.toml`.
+
+use std::path::{Path, PathBuf};
+
+use path_clean::PathClean;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use waypost_formats::raymond::template;
+
+use crate::settings::{project_folders, read_toml};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Config {
+    pub(super) model: Option<String>,
+    pub(super) effort: Option<String>,
+    #[serde(deserialize_with = "amount")]
+    pub(super) budget: Option<f64>,
+    #[serde(deserialize_with = "amount")]
+    pub(super) timeout: Option<f64>,
+    pub(super) no_wait: bool,
+    /// Read only to say that it is not obeyed.
+    pub(super) dangerously_skip_permissions: bool,
+    task_folder_pattern: String,
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct File {
+    raymond: Config,
+}
+
+fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    match f64::deserialize(deserializer)? {
+        amount if amount >= 0.0 && amount.is_finite() => Ok(Some(amount)),
+        _ => Err(D::Error::custom("expected a number that is 0 or more")),
+    }
+}
+
+impl Config {
+    pub(super) fn find(directory: &Path) -> Result<Self, String> {
+        let folder = project_folders(directory)
+            .map(|folder| folder.join(".raymond"))
+            .find(|folder| folder.is_dir());
+        let Some(folder) = folder.filter(|folder| folder.join("config.toml").exists()) else {
+            return Ok(Self::default());
+        };
+        let config = read_toml::<File>(&folder.join("config.toml"))?.raymond;
+        let tidy = |name: Option<String>| {
+            name.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty())
+        };
+        Ok(Self {
+            folder,
+            model: tidy(config.model.clone()),
+            effort: tidy(config.effort.clone()),
+            ..config
+        })
+    }
+
+    pub(super) fn task_folder(&self, run_id: &str, agent_id: &str) -> Option<PathBuf> {
+        let path = template::render(&self.task_folder_pattern, |name| match name {
+            "workflow_id" => Some(run_id),
+            "agent_id" => Some(agent_id),
+            _ => None,
+        });
+        (!path.is_empty()).then(|| self.folder.join(path).clean())
+    }
+}

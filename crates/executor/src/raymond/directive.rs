@@ -1,0 +1,81 @@
+//! A transition as a run meets it: from a script's output, a model's reply, or an implicit rule.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use waypost_formats::raymond::tags::{self, TagKind};
+use waypost_formats::raymond::{Policy, Transition};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Author {
+    Script,
+    Model,
+    Rule,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Directive {
+    pub(super) kind: TagKind,
+    pub(super) author: Author,
+    pub(super) body: String,
+    pub(super) attributes: BTreeMap<String, String>,
+}
+
+impl Directive {
+    pub(super) fn all_in(text: &str, author: Author) -> Vec<Self> {
+        let transitions = tags::find(text).into_iter().filter(|tag| tag.kind != TagKind::Print);
+        let read = |tag: tags::Tag| {
+            let is_verbatim = author == Author::Script && tag.kind == TagKind::Result;
+            let body = if is_verbatim { &text[tag.body] } else { text[tag.body].trim() };
+            let pairs = tags::attributes(text, tag.attributes, None);
+            let attributes = pairs
+                .map(|(name, value)| (text[name].to_owned(), text[value].to_owned()))
+                .collect();
+            Self { kind: tag.kind, author, body: body.to_owned(), attributes }
+        };
+        transitions.map(read).collect()
+    }
+
+    pub(super) fn from_rule(rule: &Transition) -> Self {
+        let body_key = if rule.kind == TagKind::Result { "payload" } else { "target" };
+        let others = rule.attributes.iter().filter(|attribute| *attribute.name.text != *body_key);
+        Self {
+            kind: rule.kind,
+            author: Author::Rule,
+            body: rule.value(body_key).map_or_else(String::new, |body| body.text.to_string()),
+            attributes: others
+                .map(|attribute| {
+                    (attribute.name.text.to_string(), attribute.value.text.to_string())
+                })
+                .collect(),
+        }
+    }
+
+    /// An empty attribute counts as absent.
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.attributes.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub(super) fn require(&self, name: &str) -> Result<&str, String> {
+        self.get(name)
+            .ok_or_else(|| format!("`<{}>` needs the attribute `{name}`", self.kind.name()))
+    }
+
+    pub(super) fn is_allowed_by(&self, policy: &Policy) -> bool {
+        policy.allows(self.kind, |key, agrees| match key {
+            "target" | "payload" => agrees(&self.body),
+            _ => self.get(key).is_some_and(agrees),
+        })
+    }
+}
+
+impl fmt::Display for Directive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "<{}", self.kind.name())?;
+        for (name, value) in &self.attributes {
+            let quote = if value.contains('"') { '\'' } else { '"' };
+            write!(f, " {name}={quote}{value}{quote}")?;
+        }
+        write!(f, ">{}</{}>", self.body, self.kind.name())
+    }
+}

@@ -1,0 +1,78 @@
+//! The Raymond interpreter. Each agent is a lane of the journal, checkpointed at every transition,
+//! so a resumed run takes up an edited file from where its agents stood.
+
+mod agent;
+mod asking;
+mod config;
+mod directive;
+mod follow;
+mod prompt;
+mod scheduler;
+mod scopes;
+mod script;
+mod setup;
+mod tag_reader;
+mod usage_limit;
+mod visit;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub(crate) use scheduler::interpret;
+pub(crate) use setup::Setup;
+use waypost_formats::raymond::{Scope, State, template};
+
+use self::agent::Agent;
+use self::config::Config;
+use self::scopes::Scopes;
+use crate::seam::{Halt, Seam};
+
+struct Interpreter<'a> {
+    seam: &'a Seam<'a>,
+    scopes: Scopes,
+    config: Config,
+}
+
+/// Why an agent did not get past its state.
+enum Setback {
+    /// The run fails at once.
+    Fatal(String),
+    /// The other agents carry on, and then the run fails.
+    Parked(String),
+    /// Parked, but it may go on when the limit resets.
+    UsageLimit(String),
+    Halted(Halt),
+}
+
+impl From<Halt> for Setback {
+    fn from(halt: Halt) -> Self {
+        Self::Halted(halt)
+    }
+}
+
+const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
+
+impl Interpreter<'_> {
+    fn idle_timeout(&self, scope: &Scope, state: &State) -> Option<Duration> {
+        let seconds = state.timeout.or(scope.manifest.timeout).or(self.seam.launch.timeout);
+        Duration::try_from_secs_f64(seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS))
+            .ok()
+            .filter(|limit| !limit.is_zero())
+    }
+
+    fn render(&self, text: &str, agent: &Agent) -> String {
+        template::render(text, |name| match name {
+            "input" => agent.input.as_deref(),
+            "workflow_id" => Some(&self.seam.run_id),
+            "agent_id" => Some(&agent.id),
+            "task_folder" => agent.context.task_folder.to_str(),
+            "ask_id" => agent.ask_id.as_deref(),
+            _ => agent.variables.get(name).map(String::as_str),
+        })
+    }
+
+    fn task_folder(&self, agent_id: &str) -> PathBuf {
+        let configured = self.config.task_folder(&self.seam.run_id, agent_id);
+        configured.unwrap_or_else(|| self.seam.journal.tasks_folder().join(agent_id))
+    }
+}

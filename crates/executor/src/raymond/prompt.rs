@@ -1,0 +1,157 @@
+//! Prompt states: the call, its retries, and reminders for a reply that breaks the policy.
+
+use waypost_formats::raymond::tags::TagKind;
+use waypost_formats::raymond::{Backend, Policy, Word};
+
+use super::directive::{Author, Directive};
+use super::follow::Moved;
+use super::setup::program_of;
+use super::tag_reader::TagReader;
+use super::visit::Visit;
+use super::{Interpreter, Setback, usage_limit};
+use crate::effects::agent::{AgentCall, Conversation, Program, defuse};
+use crate::seam::Performed;
+
+/// How often a program may fail, and how often a model may break the rules.
+const TRIES: u32 = 3;
+
+enum Rejection {
+    /// A reminder may help.
+    Reply(String),
+    /// The fault is the workflow's, so asking again would only cost money.
+    Rule(String),
+}
+
+impl Interpreter<'_> {
+    pub(super) async fn run_prompt(&self, visit: &Visit<'_>) -> Result<Moved, Setback> {
+        let (state, program) = (visit.state(), program_of(visit.scope.scope()));
+        let prompt = defuse(&state.text, self.render(&state.text, visit.agent));
+        let first_try = (prompt.clone(), visit.agent.context.conversation.clone());
+        let (mut text, mut conversation) = first_try.clone();
+        let (mut calls, mut failures, mut rejections) = (0, 0, 0);
+        loop {
+            let call = self.call(visit, &text, &conversation);
+            let Performed { outcome, is_replayed } =
+                visit.perform(self.seam, calls, &call, &mut TagReader::new(self.seam)).await?;
+            calls += 1;
+            if let Some(error) = outcome.error {
+                failures += 1;
+                if usage_limit::is_reported_in(&error) {
+                    return Err(Setback::UsageLimit(error));
+                } else if failures == TRIES {
+                    return Err(Setback::Parked(format!("{error} ({TRIES} attempts)")));
+                }
+                ((text, conversation), rejections) = (first_try.clone(), 0);
+                continue;
+            }
+            conversation = Conversation::after(program, &outcome);
+            rejections += 1;
+            let problem = match self.judge(visit, &outcome.output, &conversation) {
+                Ok(moved) => return Ok(moved),
+                Err(Rejection::Rule(problem)) => {
+                    return Err(Setback::Fatal(format!("its one rule cannot be taken: {problem}")));
+                }
+                Err(Rejection::Reply(problem)) => problem,
+            };
+            if state.policy.rule_count() == 0 || rejections == TRIES {
+                return Err(Setback::Fatal(format!("in the model's reply, {problem}")));
+            } else if !is_replayed {
+                self.seam.notice(format!(
+                    "{}: in the model's reply, {problem}; reminding it",
+                    state.name
+                ));
+            }
+            text = format!("{prompt}\n\n{}", self.reminder(visit, &problem));
+        }
+    }
+
+    fn call<'a>(
+        &'a self,
+        visit: &'a Visit<'_>,
+        prompt: &'a str,
+        conversation: &'a Conversation,
+    ) -> AgentCall<'a> {
+        let (scope, state, launch) = (visit.scope.scope(), visit.state(), self.seam.launch);
+        let program = program_of(scope);
+        let setting = |own: &'a Option<Word>, given: &'a Option<String>| {
+            own.as_ref().map(|word| &*word.text).or(given.as_deref())
+        };
+        AgentCall {
+            program,
+            pi_options: if let Backend::Pi(options) = &scope.manifest.backend {
+                Some(options)
+            } else {
+                None
+            },
+            prompt,
+            conversation,
+            model: setting(&state.policy.model, &launch.model)
+                .or((program == Program::Claude).then_some("sonnet")),
+            effort: setting(&state.policy.effort, &launch.effort),
+            directory: &visit.agent.context.directory,
+            also_writable: Some(&visit.agent.context.task_folder),
+            skip_permissions: launch.skip_permissions,
+            allowed_tools: &self.seam.settings.allowed_tools,
+            idle_timeout: self.idle_timeout(scope, state),
+        }
+    }
+
+    fn judge(
+        &self,
+        visit: &Visit<'_>,
+        reply: &str,
+        conversation: &Conversation,
+    ) -> Result<Moved, Rejection> {
+        let policy = &visit.state().policy;
+        let mut agent = visit.agent.clone();
+        agent.context.conversation = conversation.clone();
+        let tags = Directive::all_in(reply, Author::Model);
+        if let Some(rule) =
+            policy.implicit_rule().filter(|_| tags.is_empty() || policy.force_implicit.is_some())
+        {
+            return self
+                .follow(&agent, visit.scope, vec![Directive::from_rule(rule)])
+                .map_err(Rejection::Rule);
+        }
+        check_policy(policy, &tags)
+            .and_then(|()| self.follow(&agent, visit.scope, tags))
+            .map_err(Rejection::Reply)
+    }
+
+    fn reminder(&self, visit: &Visit<'_>, problem: &str) -> String {
+        let mut text = format!(
+            "---\nYour last reply could not be used: {problem}. Do not repeat work that is done. \
+             End your reply with exactly one of these tags:\n"
+        );
+        for mut tag in visit.state().policy.rules.iter().map(Directive::from_rule) {
+            if let Some(input) = tag.attributes.get_mut("input") {
+                *input = self.render(input, visit.agent);
+            }
+            // No attribute can hold this.
+            tag.attributes.retain(|_, value| !value.contains('>'));
+            if tag.body.is_empty() {
+                tag.body = match tag.kind {
+                    TagKind::Result => "your result",
+                    TagKind::Ask => "your question",
+                    _ => "the target",
+                }
+                .to_owned();
+            }
+            text += &format!("\n{tag}");
+        }
+        text
+    }
+}
+
+fn check_policy(policy: &Policy, tags: &[Directive]) -> Result<(), String> {
+    let forbidden = match tags {
+        [lone] => Some(lone).filter(|tag| !tag.is_allowed_by(policy)),
+        // In a multi-fork only the kind of each fork has to be listed.
+        several => {
+            several.iter().find(|tag| tag.kind.is_fork() && !policy.allows(tag.kind, |_, _| true))
+        }
+    };
+    forbidden.map_or(Ok(()), |tag| {
+        Err(format!("`{:.200}` is not an allowed transition", tag.to_string()))
+    })
+}

@@ -1,0 +1,203 @@
+//! Runs all the agents, and decides how the run ends.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use waypost_formats::raymond::split_extension;
+
+use super::agent::{Agent, Context, MAIN, Phase};
+use super::follow::Moved;
+use super::scopes::Scopes;
+use super::visit::Stuck;
+use super::{Interpreter, Setback, Setup, usage_limit};
+use crate::seam::{Halt, Seam};
+use crate::{Checked, Ending, EventKind, Failure, OnAsk};
+
+pub(crate) async fn interpret(
+    seam: &Seam<'_>,
+    checked: Checked,
+    setup: Setup,
+) -> Result<Ending, Halt> {
+    let interpreter = Interpreter { seam, scopes: Scopes::default(), config: setup.config };
+    let scope = interpreter.scopes.add(checked);
+    if interpreter.config.dangerously_skip_permissions && !seam.launch.skip_permissions {
+        let message = "`dangerously_skip_permissions` in .raymond/config.toml is ignored; only the flag skips permission checks";
+        seam.notice(message.to_owned());
+    }
+    let mut agents = seam.journal.positions()?;
+    if agents.is_empty() {
+        let (directory, task_folder) =
+            (seam.launch.directory.clone(), interpreter.task_folder(MAIN));
+        let context = Context {
+            scope: scope.path().to_owned(),
+            directory,
+            task_folder,
+            ..Context::default()
+        };
+        let state = scope.scope().states[setup.start].file_name().into();
+        agents.push(Agent {
+            id: MAIN.into(),
+            lane: MAIN.into(),
+            context,
+            state,
+            input: seam.launch.input.clone(),
+            ..Agent::default()
+        });
+    }
+    let mut scheduler = Scheduler::default();
+    agents.into_iter().for_each(|agent| scheduler.admit(agent));
+    loop {
+        scheduler.run_agents(&interpreter).await;
+        match scheduler.usage_limit_reset().filter(|_| !interpreter.config.no_wait) {
+            Some(time) => scheduler.wait_for_reset(seam, time).await?,
+            None => return scheduler.ending(seam),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Scheduler {
+    ready: VecDeque<Agent>,
+    asking: VecDeque<Agent>,
+    /// With the one that made the run fail, if any, first.
+    stuck: Vec<Stuck>,
+    halt: Option<Halt>,
+    has_failed: bool,
+    result: Option<String>,
+}
+
+impl Scheduler {
+    fn admit(&mut self, agent: Agent) {
+        match agent.phase {
+            Phase::Ready => self.ready.push_back(agent),
+            Phase::Asking(_) => self.asking.push_back(agent),
+            Phase::Ended { result } => {
+                self.result = Some(result).filter(|_| &*agent.id == MAIN).or(self.result.take());
+            }
+        }
+    }
+
+    /// Goes on until no agent can. After a halt, states in flight finish and no other starts.
+    async fn run_agents(&mut self, interpreter: &Interpreter<'_>) {
+        let seam = interpreter.seam;
+        let (mut working, mut waiting) = (FuturesUnordered::new(), FuturesUnordered::new());
+        loop {
+            // Unless someone is there to answer, an ask ends at once, and may hold everyone up.
+            while let Some(agent) = self.asking.pop_front() {
+                match seam.on_ask() {
+                    OnAsk::Prompt => waiting.push(interpreter.advance(agent)),
+                    _ => self.settle(seam, interpreter.advance(agent).await),
+                }
+            }
+            let may_start = self.halt.is_none() && !self.has_failed;
+            let room = if may_start {
+                seam.launch.jobs.unwrap_or(usize::MAX).saturating_sub(working.len())
+            } else {
+                0
+            };
+            working.extend(
+                self.ready
+                    .drain(..room.min(self.ready.len()))
+                    .map(|agent| interpreter.advance(agent)),
+            );
+            if !may_start && working.is_empty() {
+                seam.stop_asking();
+            }
+            tokio::select! {
+                biased;
+                Some(advanced) = waiting.next() => self.settle(seam, advanced),
+                Some(advanced) = working.next() => self.settle(seam, advanced),
+                else => return,
+            }
+        }
+    }
+
+    fn settle(&mut self, seam: &Seam<'_>, advanced: Result<(Agent, Moved), Box<Stuck>>) {
+        let halt = match advanced.map_err(|stuck| *stuck) {
+            Ok((before, moved)) => self.record(seam, &before, moved).err(),
+            Err(Stuck { setback: Setback::Halted(halt), .. }) => Some(halt),
+            Err(stuck @ Stuck { setback: Setback::Fatal(_), .. }) if !self.has_failed => {
+                self.has_failed = true;
+                self.stuck.insert(0, stuck);
+                return seam.stop_all();
+            }
+            Err(stuck) => return self.stuck.push(stuck),
+        };
+        if let Some(halt) = halt {
+            self.halt = Some(halt.graver(self.halt.take()));
+        }
+    }
+
+    fn record(
+        &mut self,
+        seam: &Seam<'_>,
+        before: &Agent,
+        Moved { agent, workers, via }: Moved,
+    ) -> Result<(), Halt> {
+        for agent in workers.into_iter().chain([agent]) {
+            let is_over = matches!(agent.phase, Phase::Ended { .. });
+            // `main` keeps its lane, which holds the run's result.
+            seam.journal
+                .checkpoint(&agent.lane, Some(&agent).filter(|_| !is_over || &*agent.id == MAIN))?;
+            if !matches!(agent.phase, Phase::Asking(_)) {
+                let (from, to) = (state_name(before), (!is_over).then(|| state_name(&agent)));
+                seam.emit(EventKind::Transition {
+                    agent: agent.id.clone(),
+                    from,
+                    via: via.name(),
+                    to,
+                });
+            }
+            self.admit(agent);
+        }
+        Ok(())
+    }
+
+    /// When to go on, if all that holds the run up is a usage limit that says when it resets.
+    fn usage_limit_reset(&self) -> Option<Timestamp> {
+        let times = self.stuck.iter().map(|stuck| match &stuck.setback {
+            Setback::UsageLimit(message) if self.halt.is_none() => {
+                usage_limit::resume_time(message, Timestamp::now())
+            }
+            _ => None,
+        });
+        times.collect::<Option<Vec<_>>>()?.into_iter().max()
+    }
+
+    async fn wait_for_reset(&mut self, seam: &Seam<'_>, time: Timestamp) -> Result<(), Halt> {
+        let shown = time.to_zoned_datetime(TimeZone::system()).strftime("%a %H:%M %Z").to_string();
+        seam.notice(format!("the usage limit is reached; waiting until {shown}"));
+        seam.sleep_until(time).await?;
+        self.ready.extend(self.stuck.drain(..).map(|stuck| stuck.agent));
+        Ok(())
+    }
+
+    fn ending(self, seam: &Seam<'_>) -> Result<Ending, Halt> {
+        if let Some(halt) = self.halt.filter(|_| !self.has_failed) {
+            return Err(halt);
+        }
+        let Some(first) = self.stuck.first() else {
+            return seam.check_budget().map(|()| Ending::Completed { result: self.result });
+        };
+        let errors: Vec<_> = self.stuck.iter().filter_map(describe).collect();
+        Ok(Ending::Failed(Failure { error: errors.join("\n"), place: first.place.clone() }))
+    }
+}
+
+fn state_name(agent: &Agent) -> Arc<str> {
+    split_extension(&agent.state).0.into()
+}
+
+fn describe(Stuck { agent, setback, .. }: &Stuck) -> Option<String> {
+    let (Setback::Fatal(reason) | Setback::Parked(reason) | Setback::UsageLimit(reason)) = setback
+    else {
+        return None;
+    };
+    let whose =
+        if &*agent.id == MAIN { String::new() } else { format!(" of agent `{}`", agent.id) };
+    Some(format!("state `{}`{whose}: {reason}", state_name(agent)))
+}

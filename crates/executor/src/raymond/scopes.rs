@@ -1,0 +1,92 @@
+//! The scopes that a run has entered, each read and checked once.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use waypost_formats::raymond::{Scope, StateId, Target};
+use waypost_formats::{Disk, Model, Platform};
+
+use crate::{Checked, Error, Place};
+
+pub(super) struct OpenScope {
+    pub(super) checked: Checked,
+    /// For each state.
+    pub(super) places: Vec<Place>,
+    /// Tells its scripts' copies from those of other scopes.
+    pub(super) number: usize,
+}
+
+impl OpenScope {
+    pub(super) fn scope(&self) -> &Scope {
+        scope_of(&self.checked)
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.checked.workflow.path
+    }
+
+    /// Checks that `name` is a state here.
+    pub(super) fn state_named(&self, name: &str) -> Result<Arc<str>, String> {
+        self.scope().resolve(name).map(|_| name.into())
+    }
+}
+
+pub(super) fn scope_of(checked: &Checked) -> &Scope {
+    let Model::Raymond(scope) = &checked.workflow.model;
+    scope
+}
+
+/// The state to begin at: the one named, or else the entry.
+pub(super) fn start_of(scope: &Scope, state: Option<&str>) -> Result<StateId, String> {
+    state.map_or_else(|| scope.entry(), |name| scope.resolve(name))
+}
+
+#[derive(Default)]
+pub(super) struct Scopes(RefCell<HashMap<PathBuf, Rc<OpenScope>>>);
+
+impl Scopes {
+    pub(super) fn add(&self, checked: Checked) -> Rc<OpenScope> {
+        let places = checked.places(scope_of(&checked).states.iter().map(|state| state.location));
+        let mut scopes = self.0.borrow_mut();
+        let number = scopes.len();
+        let entry = scopes.entry(checked.workflow.path.clone());
+        entry.or_insert_with(|| Rc::new(OpenScope { checked, places, number })).clone()
+    }
+
+    /// The scope that an agent is in, at `state`.
+    pub(super) fn get(&self, path: &Path, state: &str) -> Result<Rc<OpenScope>, String> {
+        let known = self.0.borrow().get(path).cloned();
+        known.map_or_else(
+            || self.open(&Target { scope: path.to_owned(), state: Some(state.to_owned()) }),
+            Ok,
+        )
+    }
+
+    /// The scope and state that a `*-workflow` tag in the scope at `from` names.
+    pub(super) fn follow(
+        &self,
+        from: &Path,
+        specifier: &str,
+    ) -> Result<(Rc<OpenScope>, StateId), String> {
+        let target = Target::of_specifier(from, specifier, &Disk);
+        let scope = self.open(&target)?;
+        let start = start_of(scope.scope(), target.state.as_deref());
+        let start = start.map_err(|why| format!("in {}, {why}", scope.path().display()))?;
+        Ok((scope, start))
+    }
+
+    fn open(&self, target: &Target) -> Result<Rc<OpenScope>, String> {
+        if let Some(known) = self.0.borrow().get(&target.scope) {
+            return Ok(known.clone());
+        }
+        Checked::load(target, Platform::default()).map(|checked| self.add(checked)).map_err(
+            |error| match error {
+                Error::Refused(checked) => checked.refusal().unwrap_or_default(),
+                other => other.to_string(),
+            },
+        )
+    }
+}

@@ -1,0 +1,90 @@
+//! Script states.
+
+use std::ffi::OsString;
+
+use waypost_formats::raymond::{Language, ScopeKind};
+
+use super::directive::{Author, Directive};
+use super::follow::Moved;
+use super::tag_reader::TagReader;
+use super::visit::Visit;
+use super::{Interpreter, Setback};
+use crate::effects::process::Process;
+
+/// The program that runs a script of this language, and its options. A prompt has none.
+pub(super) fn command_of(language: Language) -> Option<(&'static str, &'static [&'static str])> {
+    match language {
+        Language::Markdown => None,
+        Language::Bash => Some(("bash", &[])),
+        Language::PowerShell => {
+            Some(("powershell", &["-NoProfile", "-ExecutionPolicy", "Bypass", "-File"]))
+        }
+        Language::Batch => Some(("cmd", &["/d", "/c"])),
+    }
+}
+
+impl Interpreter<'_> {
+    pub(super) async fn run_script(&self, visit: &Visit<'_>) -> Result<Moved, Setback> {
+        let process = self.process(visit).map_err(Setback::Fatal)?;
+        let outcome =
+            visit.perform(self.seam, 0, &process, &mut TagReader::new(self.seam)).await?.outcome;
+        if let Some(error) = outcome.error {
+            let lines: Vec<_> = outcome.log.trim_end().lines().collect();
+            let tail: String = lines[lines.len().saturating_sub(10)..]
+                .iter()
+                .map(|line| format!("\n  | {line:.300}"))
+                .collect();
+            return Err(Setback::Fatal(format!("the script {error}{tail}")));
+        }
+        self.follow(visit.agent, visit.scope, Directive::all_in(&outcome.output, Author::Script))
+            .map_err(Setback::Fatal)
+    }
+
+    fn process(&self, visit: &Visit<'_>) -> Result<Process, String> {
+        let (agent, state) = (visit.agent, visit.state());
+        let (name, options) = command_of(state.language).unwrap_or_default();
+        let own = [
+            ("RAYMOND_WORKFLOW_ID", Some(self.seam.run_id.to_string())),
+            ("RAYMOND_AGENT_ID", Some(agent.id.to_string())),
+            ("RAYMOND_TASK_FOLDER", Some(agent.context.task_folder.display().to_string())),
+            ("RAYMOND_INPUT", agent.input.clone()),
+        ];
+        let variables =
+            agent.variables.iter().map(|(name, value)| (name.clone(), Some(value.clone())));
+        Ok(Process {
+            program: self.seam.program(name)?,
+            arguments: options
+                .iter()
+                .map(OsString::from)
+                .chain(self.script_arguments(visit)?)
+                .collect(),
+            directory: agent.context.directory.clone(),
+            environment: variables
+                .chain(own.map(|(name, value)| (name.to_owned(), value)))
+                .collect(),
+            stdin: None,
+            idle_timeout: self.idle_timeout(visit.scope.scope(), state),
+            request: agent.input.clone().unwrap_or_default(),
+        })
+    }
+
+    fn script_arguments(&self, visit: &Visit<'_>) -> Result<Vec<OsString>, String> {
+        let state = visit.state();
+        if visit.scope.scope().kind != ScopeKind::Folder {
+            let name = format!(
+                "{}-{}-{:.40}{}",
+                visit.scope.number,
+                visit.id,
+                state.name,
+                state.language.suffix()
+            );
+            return Ok(vec![self.seam.scratch_file(&name, &state.text)?.into()]);
+        }
+        let source = &visit.scope.checked.workflow.sources[state.location.file];
+        if state.language != Language::Bash || !source.has_bom && !source.text.contains("\r\n") {
+            return Ok(vec![source.path.clone().into()]);
+        }
+        // bash chokes on CRLF and on a BOM. This gives it the clean text, and still the file as `$0`.
+        Ok(vec!["-c".into(), (*state.text).into(), source.path.clone().into()])
+    }
+}

@@ -1,0 +1,120 @@
+//! What is settled, and what is refused, before a run begins.
+
+use std::collections::HashSet;
+
+use waypost_formats::raymond::tags::TagKind;
+use waypost_formats::raymond::{Backend, Scope, ScopeKind, StateId};
+
+use super::config::Config;
+use super::scopes::{Scopes, scope_of, start_of};
+use super::script::command_of;
+use crate::effects::agent::Program;
+use crate::effects::process::find_program;
+use crate::{Checked, Launch, OnAsk};
+
+/// Enough for any real fan-out, and few enough for the usual limit on open files.
+const DEFAULT_JOBS: usize = 64;
+
+pub(crate) struct Setup {
+    pub(crate) start: StateId,
+    pub(super) config: Config,
+}
+
+impl Setup {
+    pub(crate) fn new(
+        checked: &Checked,
+        state: Option<&str>,
+        launch: &Launch,
+    ) -> Result<Self, String> {
+        Ok(Self {
+            start: start_of(scope_of(checked), state)?,
+            config: Config::find(&launch.directory)?,
+        })
+    }
+
+    /// Fills in from the configuration what a launch leaves open, so that it is stored too.
+    pub(crate) fn settle(&self, launch: &mut Launch) {
+        launch.model = launch.model.take().or_else(|| self.config.model.clone());
+        launch.effort = launch.effort.take().or_else(|| self.config.effort.clone());
+        launch.budget = launch.budget.or(self.config.budget);
+        launch.timeout = launch.timeout.or(self.config.timeout);
+        launch.jobs = launch.jobs.or(Some(DEFAULT_JOBS));
+    }
+
+    pub(crate) fn check_ready(&self, checked: &Checked, launch: &Launch) -> Result<(), String> {
+        let others = Scopes::default();
+        if launch.on_ask == Some(OnAsk::Reject)
+            && needs_a_person(checked, &others, &mut HashSet::new())
+        {
+            return Err("this workflow asks a person, which `--on-ask reject` forbids".to_owned());
+        }
+        find_programs(checked, self.start, &others, &mut HashSet::new())
+    }
+}
+
+pub(super) fn program_of(scope: &Scope) -> Program {
+    match scope.manifest.backend {
+        Backend::Claude => Program::Claude,
+        Backend::Pi(_) => Program::Pi,
+    }
+}
+
+type Seen = HashSet<(usize, StateId)>;
+
+/// Looks for the program of each state that a run from `start` is seen to reach, here or elsewhere.
+fn find_programs(
+    checked: &Checked,
+    start: StateId,
+    others: &Scopes,
+    seen: &mut Seen,
+) -> Result<(), String> {
+    let scope = scope_of(checked);
+    let states: Vec<_> = checked
+        .workflow
+        .outline
+        .within_reach_of(start)
+        .into_iter()
+        .map(|id| &scope.states[id])
+        .collect();
+    let mut languages: Vec<_> = states.iter().map(|state| state.language).collect();
+    languages.sort_unstable();
+    languages.dedup();
+    for language in languages {
+        find_program(command_of(language).map_or(program_of(scope).name(), |(name, _)| name))?;
+    }
+    let leaving =
+        states.iter().flat_map(|state| state.transitions()).filter(|tag| tag.kind.leaves_scope());
+    for specifier in leaving.filter_map(|tag| tag.target.as_ref()?.fixed()) {
+        // One that does not resolve may be written by the run itself.
+        if let Ok((other, start)) = others.follow(&checked.workflow.path, specifier)
+            && seen.insert((other.number, start))
+        {
+            find_programs(&other.checked, start, others, seen)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether a rule allows an ask. A folder's manifest may overrule that, or have calls followed.
+fn needs_a_person(checked: &Checked, others: &Scopes, seen: &mut Seen) -> bool {
+    let scope = scope_of(checked);
+    let manifest =
+        Some(&scope.manifest).filter(|manifest| scope.kind != ScopeKind::Yaml && manifest.exists);
+    if let Some(declared) = manifest.and_then(|manifest| manifest.requires_human_input) {
+        return declared;
+    }
+    let follows_calls = manifest.is_some() || !seen.is_empty();
+    scope.states.iter().flat_map(|state| &state.policy.rules).any(|rule| match rule.kind {
+        TagKind::Ask => true,
+        TagKind::CallWorkflow | TagKind::FunctionWorkflow if follows_calls => {
+            let callee = rule
+                .target
+                .as_ref()
+                .and_then(|target| others.follow(&checked.workflow.path, &target.text).ok());
+            callee.is_some_and(|(other, start)| {
+                seen.insert((other.number, start)) && needs_a_person(&other.checked, others, seen)
+            })
+        }
+        _ => false,
+    })
+}

@@ -1,0 +1,200 @@
+//! A run's life: start or resume, drive, end.
+
+use std::io;
+use std::path::Path;
+
+use jiff::{Timestamp, ZonedDateTime};
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+use waypost_formats::raymond::Target;
+use waypost_formats::{Disk, Platform};
+
+use crate::effects::process::end_strays;
+use crate::seam::{Command, Desk, Seam};
+use crate::settings::Settings;
+use crate::store::{Journal, Outcome, RunStatus, Store};
+use crate::{
+    Checked, Ending, Error, Event, EventKind, Failure, Launch, OnAsk, Resumption, StepKind,
+    StepStatus, raymond,
+};
+
+/// A workflow that has passed every check that can be made before anything runs.
+pub struct Plan {
+    pub checked: Checked,
+    launch: Launch,
+    settings: Settings,
+    setup: raymond::Setup,
+}
+
+impl Plan {
+    pub fn new(launch: Launch) -> Result<Self, Error> {
+        let target = Target::split(&launch.directory.join(&launch.target), &Disk);
+        let checked = Checked::load(&target, Platform::default())?;
+        let settings = Settings::find(&launch.directory)?;
+        let setup = raymond::Setup::new(&checked, target.state.as_deref(), &launch)?;
+        Ok(Self { checked, launch, settings, setup })
+    }
+
+    /// The definition that the run begins at.
+    pub fn start(&self) -> usize {
+        self.setup.start
+    }
+}
+
+/// A run that this process owns.
+pub struct Run {
+    plan: Plan,
+    journal: Journal,
+    is_resumed: bool,
+    is_being_answered: bool,
+    handle: Handle,
+    commands: mpsc::UnboundedReceiver<Command>,
+}
+
+impl Run {
+    /// Records a new run. Without an `id` it gets one made of the time.
+    pub fn start(mut plan: Plan, id: Option<&str>) -> Result<Self, Error> {
+        let id = id.map_or_else(new_id, str::to_owned);
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+        if !(1..=255).contains(&id.len()) || !id.chars().all(is_allowed) {
+            return Err(format!(
+                "`{id}` cannot be a run's id; use up to 255 letters, digits, `_` and `-`"
+            )
+            .into());
+        }
+        plan.setup.settle(&mut plan.launch);
+        plan.setup.check_ready(&plan.checked, &plan.launch)?;
+        let store = Store::create(&plan.launch.directory)?;
+        let journal =
+            Journal::create(store, &id, plan.checked.workflow.format().name(), &plan.launch)?;
+        Ok(Self::new(plan, journal))
+    }
+
+    /// Takes over a run of the project that holds `directory`. A refusal leaves it as it was.
+    pub fn resume(directory: &Path, id: &str, changes: Resumption) -> Result<Self, Error> {
+        let journal = Journal::open(Store::holding(directory, id)?, id)?;
+        // With this process as its owner, a run that still says `Running` is one that was killed.
+        if journal.run.status == RunStatus::Running {
+            let is_unfinished = |number: &str| {
+                number.parse().is_ok_and(|number| matches!(journal.is_finished(number), Ok(false)))
+            };
+            end_strays(&journal.marker(), is_unfinished);
+        }
+        let mut launch = journal.run.launch.clone();
+        launch.budget = changes.budget.or(launch.budget);
+        launch.on_ask = changes.on_ask.or(launch.on_ask);
+        let plan = Plan::new(launch)?;
+        plan.setup.check_ready(&plan.checked, &plan.launch)?;
+        let find_step = |step: &String| {
+            journal.find_step(step)?.ok_or_else(|| Error::from(format!("run `{id}` has not been through a step `{step}`; `waypost runs show {id}` lists its steps")))
+        };
+        let from = changes.from.as_ref().map(find_step).transpose()?;
+        if let Some(output) = changes.answer.clone() {
+            let question = journal.oldest_question()?.ok_or_else(|| {
+                format!("run `{id}` is not waiting for an answer; resume it without one")
+            })?;
+            journal.end_step(
+                question,
+                StepKind::Question,
+                StepStatus::Succeeded,
+                &Outcome { output, ..Outcome::default() },
+            )?;
+        }
+        journal.reopen(&plan.launch, from)?;
+        Ok(Self {
+            is_resumed: true,
+            is_being_answered: changes.answer.is_some(),
+            ..Self::new(plan, journal)
+        })
+    }
+
+    fn new(plan: Plan, journal: Journal) -> Self {
+        let (sender, commands) = mpsc::unbounded_channel();
+        let handle = Handle { cancel: CancellationToken::new(), commands: sender };
+        Self { plan, journal, is_resumed: false, is_being_answered: false, handle, commands }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.journal.run.run_id
+    }
+
+    pub fn checked(&self) -> &Checked {
+        &self.plan.checked
+    }
+
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
+    }
+
+    /// Runs until there is nothing more to do. `can_ask` says whether someone is there to answer
+    /// through the [`Handle`]. The future blocks on the journal, so give it a thread: [`block_on`].
+    pub async fn drive(self, can_ask: bool, observer: &dyn Fn(Event)) -> Ending {
+        let Self { plan, journal, handle, mut commands, .. } = self;
+        let Plan { checked, launch, settings, setup } = plan;
+        let on_ask = launch.on_ask.unwrap_or(if can_ask { OnAsk::Prompt } else { OnAsk::Pause });
+        let desk = Desk::new(on_ask, self.is_being_answered);
+        let seam = Seam::new(&journal, &launch, &settings, observer, handle.cancel, desk);
+        let workflow = checked.workflow.path.clone();
+        seam.emit(EventKind::RunStarted {
+            workflow,
+            resumed: self.is_resumed,
+            total_cost_usd: journal.cost(),
+        });
+        let mut ending = tokio::select! {
+            ending = raymond::interpret(&seam, checked, setup) => ending.unwrap_or_else(|halt| seam.ending(halt)),
+            never = seam.attend(&mut commands) => match never {},
+        };
+        if let Err(error) = journal.end_run(&ending)
+            && !matches!(ending, Ending::Failed(_))
+        {
+            ending = Ending::Failed(Failure::new(error));
+        }
+        let ended = EventKind::RunEnded { ending: ending.clone(), total_cost_usd: journal.cost() };
+        let run_id = seam.run_id.clone();
+        // Whoever hears of the end may resume at once, so ownership is given up first.
+        drop(seam);
+        drop(journal);
+        observer(Event { kind: ended, run_id, time: Timestamp::now() });
+        ending
+    }
+}
+
+/// Runs a future on this thread, with all that [`Run::drive`] needs.
+pub fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let value = runtime.block_on(future);
+    // A read of stdin cannot be interrupted, and must not hold up the exit.
+    runtime.shutdown_background();
+    Ok(value)
+}
+
+fn new_id() -> String {
+    format!("{}-{:04x}", ZonedDateTime::now().strftime("%Y%m%d-%H%M%S"), fastrand::u16(..))
+}
+
+/// Steers a run from any thread.
+#[derive(Clone)]
+pub struct Handle {
+    cancel: CancellationToken,
+    commands: mpsc::UnboundedSender<Command>,
+}
+
+impl Handle {
+    /// Ends the steps in flight, and leaves the run resumable.
+    pub fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    /// Answers the question of `step`, or else the oldest. Says whether there was such a question.
+    pub async fn answer(&self, step: Option<u32>, text: String) -> bool {
+        let (taken, was_taken) = oneshot::channel();
+        self.commands.send(Command::Answer { step, text, taken }).is_ok()
+            && was_taken.await.unwrap_or(false)
+    }
+
+    /// Makes the run pause at its questions instead of waiting for answers.
+    pub fn stop_asking(&self) {
+        // A run that has ended asks nothing anyway.
+        let _ = self.commands.send(Command::StopAsking);
+    }
+}

@@ -1,0 +1,281 @@
+//! The one place where an interpreter's wishes become effects. Journal, replay, cancellation,
+//! budget, concurrency and events all happen here, for every format.
+
+mod questions;
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::FutureExt;
+use jiff::Timestamp;
+pub(crate) use questions::{Answer, Ask, Command, Desk};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use crate::effects::process::find_program;
+use crate::effects::{Effect, Reader, Site};
+use crate::settings::Settings;
+use crate::store::{Journal, NewStep, Outcome, Recorded, StoreError};
+use crate::{Ending, Event, EventKind, Failure, Launch, Place, StepKind, StepStatus};
+
+/// One effect of a workflow, named so that a resumed run asks for it by the same name.
+pub(crate) struct Step<'a> {
+    /// Unique to one visit to a state, node or step.
+    pub(crate) visit: &'a str,
+    /// Counts the effects within the visit.
+    pub(crate) attempt: u32,
+    pub(crate) name: &'a Arc<str>,
+    pub(crate) agent: &'a Arc<str>,
+    pub(crate) place: &'a Place,
+}
+
+pub(crate) struct Performed {
+    pub(crate) outcome: Outcome,
+    /// Whether it came from the journal.
+    pub(crate) is_replayed: bool,
+}
+
+/// Why an effect has no outcome. The interpreter must let its other effects end, and return this.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    Cancelled,
+    Paused,
+    OverBudget,
+    Store(StoreError),
+}
+
+impl From<StoreError> for Halt {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}
+
+pub(crate) struct Seam<'a> {
+    pub(crate) journal: &'a Journal,
+    pub(crate) launch: &'a Launch,
+    pub(crate) settings: &'a Settings,
+    pub(crate) run_id: Arc<str>,
+    observer: &'a dyn Fn(Event),
+    cancel: CancellationToken,
+    jobs: Semaphore,
+    marker: String,
+    desk: Desk,
+    programs: RefCell<HashMap<&'static str, Result<PathBuf, String>>>,
+    scratch_files: RefCell<HashSet<String>>,
+}
+
+impl<'a> Seam<'a> {
+    pub(crate) fn new(
+        journal: &'a Journal,
+        launch: &'a Launch,
+        settings: &'a Settings,
+        observer: &'a dyn Fn(Event),
+        cancel: CancellationToken,
+        desk: Desk,
+    ) -> Self {
+        let jobs = Semaphore::new(launch.jobs.unwrap_or(usize::MAX).min(Semaphore::MAX_PERMITS));
+        let (run_id, marker) = (journal.run.run_id.as_str().into(), journal.marker());
+        let (programs, scratch_files) = Default::default();
+        Self {
+            journal,
+            launch,
+            settings,
+            run_id,
+            observer,
+            cancel,
+            jobs,
+            marker,
+            desk,
+            programs,
+            scratch_files,
+        }
+    }
+
+    pub(crate) fn emit(&self, kind: EventKind) {
+        (self.observer)(Event { kind, run_id: self.run_id.clone(), time: Timestamp::now() });
+    }
+
+    pub(crate) fn notice(&self, message: String) {
+        self.emit(EventKind::Notice { message });
+    }
+
+    /// Ends every effect in flight, and lets no other start.
+    pub(crate) fn stop_all(&self) {
+        self.cancel.cancel();
+    }
+
+    pub(crate) fn check_budget(&self) -> Result<(), Halt> {
+        // Sums of cents are not exact in binary.
+        let is_spent = self
+            .launch
+            .budget
+            .is_some_and(|budget| budget > 0.0 && self.journal.cost() > budget + 1e-9);
+        if is_spent { Err(Halt::OverBudget) } else { Ok(()) }
+    }
+
+    fn may_start(&self) -> Result<(), Halt> {
+        if self.cancel.is_cancelled() { Err(Halt::Cancelled) } else { self.check_budget() }
+    }
+
+    /// Gives the recorded outcome of the step if it has one, and otherwise performs it.
+    pub(crate) async fn perform<E: Effect>(
+        &self,
+        step: &Step<'_>,
+        effect: &E,
+        reader: &mut dyn Reader,
+    ) -> Result<Performed, Halt> {
+        if let Some(Recorded::Finished(outcome)) =
+            self.journal.recorded(step.visit, step.attempt, E::KIND)?
+        {
+            return Ok(Performed { outcome, is_replayed: true });
+        }
+        let _permit = self.jobs.acquire().await;
+        self.may_start()?;
+        let (number, started) = (self.announce(step, E::KIND), Instant::now());
+        let mut site = Site {
+            reader,
+            show: &|stream, text| {
+                self.emit(EventKind::Output { step: number, stream, text: text.to_owned() });
+            },
+            notice: &|message| self.notice(format!("{}: {message}", step.name)),
+            cancel: &self.cancel,
+            marker: (&self.marker, number.to_string()),
+        };
+        // The effect is set going first, so that its process starts up while the journal is written.
+        // A crash in between loses nothing: its marker finds the process, and replay its position.
+        let mut work = pin!(effect.perform(&mut site));
+        let early = work.as_mut().now_or_never();
+        let recorded = self.record_start(step, number, E::KIND, effect.request());
+        let ended = match early {
+            Some(ended) => ended,
+            None => work.await,
+        };
+        recorded?;
+        let status = ended.as_ref().map_or(StepStatus::Interrupted, Outcome::status);
+        let (Ok(outcome) | Err(outcome)) = ended;
+        self.record_end(step, number, E::KIND, status, &outcome, started.elapsed())?;
+        if status.is_finished() {
+            Ok(Performed { outcome, is_replayed: false })
+        } else {
+            Err(Halt::Cancelled)
+        }
+    }
+
+    /// The path of a program, looked up once.
+    pub(crate) fn program(&self, name: &'static str) -> Result<PathBuf, String> {
+        self.programs.borrow_mut().entry(name).or_insert_with(|| find_program(name)).clone()
+    }
+
+    /// A file that lasts until the run stops. It is written the first time that it is asked for.
+    pub(crate) fn scratch_file(&self, name: &str, content: &str) -> Result<PathBuf, String> {
+        let folder = self.journal.scratch_folder();
+        let (path, mut written) = (folder.join(name), self.scratch_files.borrow_mut());
+        if !written.contains(name) {
+            let prepared = if written.is_empty() { fs::create_dir_all(&folder) } else { Ok(()) };
+            prepared
+                .and_then(|()| fs::write(&path, content))
+                .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+            written.insert(name.to_owned());
+        }
+        Ok(path)
+    }
+
+    /// Waits by the wall clock, which unlike a timer goes on while the machine sleeps.
+    pub(crate) async fn sleep_until(&self, time: Timestamp) -> Result<(), Halt> {
+        while let Ok(left) = Duration::try_from(time.duration_since(Timestamp::now())) {
+            let nap = tokio::time::sleep(left.min(Duration::from_secs(30)));
+            self.cancel.run_until_cancelled(nap).await.ok_or(Halt::Cancelled)?;
+        }
+        Ok(())
+    }
+
+    fn announce(&self, step: &Step<'_>, kind: StepKind) -> u32 {
+        let (number, name, agent) =
+            (self.journal.next_number(), step.name.clone(), step.agent.clone());
+        self.emit(EventKind::StepStarted {
+            step: number,
+            name,
+            agent,
+            kind,
+            place: step.place.clone(),
+            total_cost_usd: self.journal.cost(),
+        });
+        number
+    }
+
+    fn record_start(
+        &self,
+        step: &Step<'_>,
+        number: u32,
+        kind: StepKind,
+        request: &str,
+    ) -> Result<(), StoreError> {
+        let Step { visit, attempt, name, agent, .. } = *step;
+        let recorded = self.journal.start_step(&NewStep {
+            number,
+            visit,
+            attempt,
+            name,
+            agent,
+            kind,
+            request,
+        });
+        recorded.inspect_err(|_| self.stop_all())
+    }
+
+    fn record_end(
+        &self,
+        step: &Step<'_>,
+        number: u32,
+        kind: StepKind,
+        status: StepStatus,
+        outcome: &Outcome,
+        took: Duration,
+    ) -> Result<(), StoreError> {
+        self.journal.end_step(number, kind, status, outcome).inspect_err(|_| self.stop_all())?;
+        self.emit(EventKind::StepFinished {
+            step: number,
+            name: step.name.clone(),
+            agent: step.agent.clone(),
+            kind,
+            status,
+            error: outcome.error.clone(),
+            seconds: took.as_secs_f64(),
+            cost_usd: outcome.cost,
+            total_cost_usd: self.journal.cost(),
+        });
+        Ok(())
+    }
+
+    /// How a run ends when its interpreter has been halted.
+    pub(crate) fn ending(&self, halt: Halt) -> Ending {
+        match halt {
+            Halt::Cancelled => Ending::Cancelled,
+            Halt::Paused => Ending::Asking { questions: self.desk.open_questions() },
+            Halt::Store(error) => Ending::Failed(Failure::new(error)),
+            Halt::OverBudget => Ending::Failed(Failure::new(format!(
+                "the run has cost ${:.4}, which is over its budget of ${}; `--budget` raises it",
+                self.journal.cost(),
+                self.launch.budget.unwrap_or_default()
+            ))),
+        }
+    }
+}
+
+impl Halt {
+    /// Of two reasons to halt, the one that the user most needs to hear.
+    pub(crate) fn graver(self, other: Option<Self>) -> Self {
+        let rank = |halt: &Self| match halt {
+            Self::Paused => 0,
+            Self::OverBudget => 1,
+            Self::Cancelled => 2,
+            Self::Store(_) => 3,
+        };
+        other.filter(|other| rank(other) >= rank(&self)).unwrap_or(self)
+    }
+}

@@ -1,0 +1,167 @@
+//! Questions to a person. Each is a step in the journal, and its answer is its outcome.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::sync::{mpsc, oneshot};
+
+use super::{Halt, Seam, Step};
+use crate::store::{Outcome, Recorded};
+use crate::{EventKind, OnAsk, Question, StepKind};
+
+pub(crate) struct Ask<'a> {
+    pub(crate) id: &'a str,
+    pub(crate) prompt: &'a str,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) files: &'a [PathBuf],
+}
+
+pub(crate) enum Answer {
+    Given(String),
+    Expired {
+        is_replayed: bool,
+    },
+    /// The run was told not to ask.
+    Rejected,
+}
+
+/// What a [`Handle`](crate::Handle) sends to a run.
+pub(crate) enum Command {
+    /// For the question of that step, or else the oldest. `taken` hears whether there was one.
+    Answer { step: Option<u32>, text: String, taken: oneshot::Sender<bool> },
+    /// Nobody will answer, so pause instead of waiting.
+    StopAsking,
+}
+
+/// The open questions, by step.
+pub(crate) struct Desk {
+    mode: Cell<OnAsk>,
+    /// While a person is answering the questions of a paused run in turn, none of them expires.
+    is_being_answered: bool,
+    open: RefCell<BTreeMap<u32, Open>>,
+}
+
+struct Open {
+    question: Question,
+    reply: Option<oneshot::Sender<String>>,
+}
+
+impl Desk {
+    pub(crate) fn new(mode: OnAsk, is_being_answered: bool) -> Self {
+        Self { mode: mode.into(), is_being_answered, open: RefCell::default() }
+    }
+
+    pub(super) fn open_questions(&self) -> Vec<Question> {
+        self.open.borrow().values().map(|open| open.question.clone()).collect()
+    }
+
+    fn obey(&self, command: Command) {
+        let mut open = self.open.borrow_mut();
+        match command {
+            Command::Answer { step, text, taken } => {
+                let mut meant =
+                    open.iter_mut().filter(|(number, _)| step.is_none_or(|step| step == **number));
+                let reply = meant.find_map(|(_, open)| open.reply.take());
+                let _ = taken.send(reply.is_some_and(|reply| reply.send(text).is_ok()));
+            }
+            Command::StopAsking => {
+                self.mode.update(|mode| if mode == OnAsk::Prompt { OnAsk::Pause } else { mode });
+                open.values_mut().for_each(|open| open.reply = None);
+            }
+        }
+    }
+}
+
+impl Seam<'_> {
+    pub(crate) fn on_ask(&self) -> OnAsk {
+        self.desk.mode.get()
+    }
+
+    /// Pauses at the open questions, for a run that could not go on with their answers anyway.
+    pub(crate) fn stop_asking(&self) {
+        self.desk.obey(Command::StopAsking);
+    }
+
+    /// Hands answers to the questions that wait for them, for as long as the run lasts.
+    pub(crate) async fn attend(
+        &self,
+        commands: &mut mpsc::UnboundedReceiver<Command>,
+    ) -> Infallible {
+        while let Some(command) = commands.recv().await {
+            self.desk.obey(command);
+        }
+        std::future::pending().await
+    }
+
+    /// Waits only when [`Self::on_ask`] is [`OnAsk::Prompt`].
+    pub(crate) async fn ask(&self, step: &Step<'_>, ask: Ask<'_>) -> Result<Answer, Halt> {
+        const KIND: StepKind = StepKind::Question;
+        let earlier = match self.journal.recorded(step.visit, step.attempt, KIND)? {
+            Some(Recorded::Finished(outcome)) => return Ok(answer_in(outcome, true)),
+            Some(Recorded::Asking { number, since }) => Some((number, since)),
+            None => None,
+        };
+        if self.on_ask() == OnAsk::Reject {
+            return Ok(Answer::Rejected);
+        }
+        self.may_start()?;
+        let (number, since) =
+            earlier.unwrap_or_else(|| (self.announce(step, KIND), Timestamp::now()));
+        if earlier.is_none() {
+            self.record_start(step, number, KIND, ask.prompt)?;
+        }
+        let timeout_at = ask.timeout.and_then(|timeout| since.checked_add(timeout).ok());
+        let may_expire = earlier.is_some() && !self.desk.is_being_answered;
+        let mut answer = None;
+        if !(may_expire && timeout_at.is_some_and(|time| time <= Timestamp::now())) {
+            let (ask_id, prompt, files) =
+                (ask.id.to_owned(), ask.prompt.to_owned(), ask.files.to_vec());
+            let question = Question {
+                step: number,
+                ask_id,
+                agent_id: step.agent.clone(),
+                prompt,
+                timeout_at,
+                files,
+            };
+            answer = self.wait_for_answer(question).await?;
+        }
+        let outcome = answer.map_or_else(
+            || Outcome::failed("nobody answered in time"),
+            |output| Outcome { output, ..Outcome::default() },
+        );
+        let took = Timestamp::now().duration_since(since).unsigned_abs();
+        self.record_end(step, number, KIND, outcome.status(), &outcome, took)?;
+        Ok(answer_in(outcome, false))
+    }
+
+    /// Gives None if the question expires first.
+    async fn wait_for_answer(&self, question: Question) -> Result<Option<String>, Halt> {
+        let (number, timeout_at) = (question.step, question.timeout_at);
+        let (reply, answer) = oneshot::channel();
+        let reply = (self.on_ask() == OnAsk::Prompt).then_some(reply);
+        if reply.is_some() {
+            self.emit(EventKind::Question(question.clone()));
+        }
+        self.desk.open.borrow_mut().insert(number, Open { question, reply });
+        let answer = tokio::select! {
+            biased;
+            answer = answer => Some(answer.map_err(|_| Halt::Paused)?),
+            slept = self.sleep_until(timeout_at.unwrap_or(Timestamp::MAX)) => slept.map(|()| None)?,
+        };
+        self.desk.open.borrow_mut().remove(&number);
+        Ok(answer)
+    }
+}
+
+fn answer_in(outcome: Outcome, is_replayed: bool) -> Answer {
+    if outcome.error.is_some() {
+        Answer::Expired { is_replayed }
+    } else {
+        Answer::Given(outcome.output)
+    }
+}

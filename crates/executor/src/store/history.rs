@@ -1,0 +1,175 @@
+//! Reading and removing recorded runs.
+
+use std::fs;
+
+use jiff::Timestamp;
+use rusqlite::{OptionalExtension, Row};
+use serde::{Deserialize, Serialize};
+
+use super::columns::{Json, Millis};
+use super::{Store, StoreError};
+use crate::{Launch, StepKind, StepStatus};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    Running,
+    Asking,
+    Completed,
+    Failed,
+    Cancelled,
+    /// Its process died. This is never stored: it is `Running` without an owner.
+    Interrupted,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RunRecord {
+    #[serde(skip)]
+    pub(super) number: i64,
+    #[serde(skip)]
+    pub(super) token: String,
+    pub run_id: String,
+    pub format: String,
+    pub status: RunStatus,
+    pub cost_usd: f64,
+    pub started_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    pub step_count: u32,
+    pub launch: Launch,
+    pub result: Option<String>,
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct StepRecord {
+    pub step: u32,
+    pub name: String,
+    pub agent: String,
+    pub kind: StepKind,
+    pub status: StepStatus,
+    /// Whether `resume --from` went back to before it.
+    pub superseded: bool,
+    pub cost_usd: f64,
+    pub started_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    /// The prompt, the question, or a script's input.
+    pub request: String,
+    /// The reply, the answer, or what the workflow reads of a process's output.
+    pub output: String,
+    /// The end of all that a process wrote.
+    pub log: String,
+    pub error: Option<String>,
+}
+
+const RUNS: &str = "SELECT *, (SELECT coalesce(max(number), 0) FROM steps WHERE run = runs.number) AS step_count FROM runs";
+
+impl Store {
+    /// Newest first.
+    pub fn runs(&self) -> Result<Vec<RunRecord>, StoreError> {
+        self.sql(|connection| {
+            let mut statement = connection.prepare(&format!("{RUNS} ORDER BY number DESC"))?;
+            statement.query_map([], |row| self.run_from(row))?.collect()
+        })
+    }
+
+    pub fn run(&self, id: &str) -> Result<RunRecord, StoreError> {
+        let query = format!("{RUNS} WHERE id = ?");
+        let found = self.sql(|connection| {
+            connection.query_row(&query, [id], |row| self.run_from(row)).optional()
+        })?;
+        found.ok_or_else(|| StoreError::UnknownRun(id.to_owned()))
+    }
+
+    fn run_from(&self, row: &Row<'_>) -> rusqlite::Result<RunRecord> {
+        let number = row.get("number")?;
+        Ok(RunRecord {
+            number,
+            token: row.get("token")?,
+            run_id: row.get("id")?,
+            format: row.get("format")?,
+            status: match row.get("status")? {
+                RunStatus::Running if !self.is_owned(number) => RunStatus::Interrupted,
+                status => status,
+            },
+            cost_usd: row.get("cost")?,
+            started_at: row.get::<_, Millis>("started_at")?.0,
+            ended_at: row.get::<_, Option<Millis>>("ended_at")?.map(|time| time.0),
+            step_count: row.get("step_count")?,
+            launch: row.get::<_, Json<_>>("launch")?.0,
+            result: row.get("result")?,
+            error: row.get("error")?,
+        })
+    }
+
+    /// A run's steps from number `first` on, read a page at a time, since there may be very many.
+    pub fn steps<'a>(
+        &'a self,
+        run: &'a RunRecord,
+        first: u32,
+    ) -> impl Iterator<Item = Result<StepRecord, StoreError>> + 'a {
+        let (mut next, mut page) = (Some(first), Vec::new().into_iter());
+        std::iter::from_fn(move || {
+            if page.len() == 0 {
+                let steps = match self.page_of_steps(run, next.take()?) {
+                    Ok(steps) => steps,
+                    Err(error) => return Some(Err(error)),
+                };
+                next = steps.last().map(|last| last.step + 1);
+                page = steps.into_iter();
+            }
+            page.next().map(Ok)
+        })
+    }
+
+    fn page_of_steps(&self, run: &RunRecord, first: u32) -> Result<Vec<StepRecord>, StoreError> {
+        let step_from = |row: &Row<'_>| {
+            Ok(StepRecord {
+                step: row.get("number")?,
+                name: row.get("name")?,
+                agent: row.get("agent")?,
+                kind: row.get("kind")?,
+                status: match row.get("status")? {
+                    StepStatus::Running if run.status != RunStatus::Running => {
+                        StepStatus::Interrupted
+                    }
+                    status => status,
+                },
+                superseded: row.get("is_superseded")?,
+                cost_usd: row.get("cost")?,
+                started_at: row.get::<_, Millis>("started_at")?.0,
+                ended_at: row.get::<_, Option<Millis>>("ended_at")?.map(|time| time.0),
+                request: row.get("request")?,
+                output: row.get("output")?,
+                log: row.get("log")?,
+                error: row.get("error")?,
+            })
+        };
+        self.sql(|connection| {
+            let query =
+                "SELECT * FROM steps WHERE run = ? AND number >= ? ORDER BY number LIMIT 64";
+            connection.prepare_cached(query)?.query_map((run.number, first), step_from)?.collect()
+        })
+    }
+
+    /// Deletes a run and its task folders, unless it is going on.
+    pub fn remove(&self, run: &RunRecord) -> Result<(), StoreError> {
+        let _ownership = self.take_ownership(run.number, &run.run_id)?;
+        for folder in [self.tasks_folder(&run.run_id), self.scratch_folder(run.number)] {
+            if folder.exists() {
+                fs::remove_dir_all(&folder).map_err(StoreError::from_io(&folder))?;
+            }
+        }
+        self.transaction(|connection| {
+            connection.execute("DELETE FROM checkpoints WHERE run = ?", [run.number])?;
+            connection.execute("DELETE FROM steps WHERE run = ?", [run.number])?;
+            connection.execute("DELETE FROM runs WHERE number = ?", [run.number])
+        })?;
+        let lock = self.lock_path(run.number);
+        fs::remove_file(&lock).map_err(StoreError::from_io(&lock))
+    }
+
+    /// Gives the space of removed runs back to the disk.
+    pub fn compact(&self) -> Result<(), StoreError> {
+        self.sql(|connection| connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"))
+    }
+}

@@ -1,0 +1,152 @@
+//! The run store: one SQLite database under `.waypost/`, shared by all processes of a project.
+
+mod columns;
+mod history;
+mod journal;
+mod ownership;
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use history::{RunRecord, RunStatus, StepRecord};
+pub(crate) use journal::{Journal, NewStep, Outcome, Recorded};
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
+
+use crate::platform;
+use crate::settings::project_root;
+
+/// Raise this, and add a migration, with any change to `schema.sql` or to what is stored in it.
+const VERSION: u32 = 1;
+
+const DATABASE: &str = "runs.db";
+
+pub struct Store {
+    folder: PathBuf,
+    connection: Connection,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("no run has the id `{0}` in this project; `waypost runs` lists them")]
+    UnknownRun(String),
+    #[error("run `{0}` is going on in another process")]
+    Owned(String),
+    #[error(
+        "run `{0}` is unfinished; go on with `waypost resume {0}`, or remove it with `waypost runs prune {0}`"
+    )]
+    Unfinished(String),
+    #[error("{} was written by a newer waypost (store version {found}); please upgrade", path.display())]
+    TooNew { path: PathBuf, found: u32 },
+    #[error("the run store {} is damaged ({detail}). It is left as it is; move it away to start a new one", path.display())]
+    Damaged { path: PathBuf, detail: String },
+    #[error("cannot write the run store {} ({detail}). Is the disk full? What was recorded before is safe", path.display())]
+    Unwritable { path: PathBuf, detail: String },
+    #[error("cannot use {}: {detail}", path.display())]
+    Other { path: PathBuf, detail: String },
+}
+
+impl StoreError {
+    fn from_sqlite(folder: &Path, error: rusqlite::Error) -> Self {
+        let (path, detail) = (folder.join(DATABASE), error.to_string());
+        match (error.sqlite_error_code(), error) {
+            (Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure), _) => {
+                Self::Unwritable { path, detail }
+            }
+            (Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase), _)
+            | (
+                _,
+                rusqlite::Error::FromSqlConversionFailure(..)
+                | rusqlite::Error::InvalidColumnType(..),
+            ) => Self::Damaged { path, detail },
+            _ => Self::Other { path, detail },
+        }
+    }
+
+    fn from_io(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::Other { path: path.to_owned(), detail: error.to_string() }
+    }
+}
+
+impl Store {
+    /// The store of the project that holds `directory`, if anything was ever run there.
+    pub fn find(directory: &Path) -> Result<Option<Self>, StoreError> {
+        let folder = project_root(directory).join(".waypost");
+        folder.join(DATABASE).exists().then(|| Self::open(folder)).transpose()
+    }
+
+    /// The store that should hold the run `id`.
+    pub fn holding(directory: &Path, id: &str) -> Result<Self, StoreError> {
+        Self::find(directory)?.ok_or_else(|| StoreError::UnknownRun(id.to_owned()))
+    }
+
+    pub(crate) fn create(directory: &Path) -> Result<Self, StoreError> {
+        let folder = project_root(directory).join(".waypost");
+        platform::create_private_folder(&folder).map_err(StoreError::from_io(&folder))?;
+        let ignore = folder.join(".gitignore");
+        if !ignore.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+            fs::write(&ignore, "*\n").map_err(StoreError::from_io(&ignore))?;
+        }
+        Self::open(folder)
+    }
+
+    fn open(folder: PathBuf) -> Result<Self, StoreError> {
+        // SQLite does not wait for its lock when two processes both turn on WAL mode.
+        let turn = File::create(folder.join("open.lock")).map_err(StoreError::from_io(&folder))?;
+        turn.lock().map_err(StoreError::from_io(&folder))?;
+        let connection = Connection::open(folder.join(DATABASE))
+            .map_err(|error| StoreError::from_sqlite(&folder, error))?;
+        let store = Self { folder, connection };
+        let found = store.sql(|connection| {
+            connection.busy_timeout(Duration::from_secs(60))?;
+            connection.pragma_query_value(None, "user_version", |row| row.get(0))
+        })?;
+        if found > VERSION {
+            return Err(StoreError::TooNew { path: store.folder.join(DATABASE), found });
+        }
+        store.sql(|connection| {
+            // A commit then survives any crash of the process without waiting for the disk.
+            connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608")?;
+            // Closing would otherwise sync the whole log, which costs more than a short run.
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)
+        })?;
+        if found == 0 {
+            store.transaction(|connection| {
+                connection.execute_batch(include_str!("schema.sql"))?;
+                connection.pragma_update(None, "user_version", VERSION)
+            })?;
+        }
+        Ok(store)
+    }
+
+    fn sql<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        work(&self.connection).map_err(|error| StoreError::from_sqlite(&self.folder, error))
+    }
+
+    fn transaction<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        self.sql(|connection| {
+            let transaction =
+                Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+            let value = work(connection)?;
+            transaction.commit().map(|()| value)
+        })
+    }
+
+    /// Where the task folders of a run are, unless its configuration says otherwise.
+    fn tasks_folder(&self, id: &str) -> PathBuf {
+        self.folder.join("tasks").join(id)
+    }
+
+    /// Holds files that matter only while a process owns the run.
+    fn scratch_folder(&self, run: i64) -> PathBuf {
+        self.folder.join("scratch").join(run.to_string())
+    }
+}

@@ -1,0 +1,54 @@
+-- Version 1. Times are milliseconds since the Unix epoch, and costs are US dollars.
+
+CREATE TABLE runs (
+    number     INTEGER PRIMARY KEY AUTOINCREMENT,
+    id         TEXT NOT NULL UNIQUE,
+    -- Marks the run's processes, so that those a crash leaves behind can be found.
+    token      TEXT NOT NULL,
+    format     TEXT NOT NULL,
+    status     TEXT NOT NULL,
+    cost       REAL NOT NULL DEFAULT 0,
+    started_at INTEGER NOT NULL,
+    ended_at   INTEGER,
+    -- JSON: the options that the run was launched with.
+    launch     TEXT NOT NULL,
+    result     TEXT,
+    error      TEXT
+) STRICT;
+
+-- A row for each effect. Long columns come last, so that a scan need not read them.
+CREATE TABLE steps (
+    run           INTEGER NOT NULL,
+    number        INTEGER NOT NULL,
+    -- The interpreter's name for one visit to a step, and which of that visit's effects this is.
+    visit         TEXT NOT NULL,
+    attempt       INTEGER NOT NULL,
+    name          TEXT NOT NULL,
+    agent         TEXT NOT NULL,
+    kind          TEXT NOT NULL,
+    status        TEXT NOT NULL,
+    -- Set when `resume --from` went back to before this step.
+    is_superseded INTEGER NOT NULL DEFAULT 0,
+    cost          REAL NOT NULL DEFAULT 0,
+    started_at    INTEGER NOT NULL,
+    ended_at      INTEGER,
+    conversation  TEXT,
+    error         TEXT,
+    output        TEXT NOT NULL DEFAULT '',
+    log           TEXT NOT NULL DEFAULT '',
+    request       TEXT NOT NULL,
+    UNIQUE (run, number)
+) STRICT;
+
+CREATE INDEX steps_by_visit ON steps (run, visit, attempt);
+
+-- An interpreter's own position. A lane's latest row is current, and NULL ends the lane.
+CREATE TABLE checkpoints (
+    id         INTEGER PRIMARY KEY,
+    run        INTEGER NOT NULL,
+    lane       TEXT NOT NULL,
+    after_step INTEGER NOT NULL,
+    snapshot   TEXT
+) STRICT;
+
+CREATE INDEX checkpoints_by_lane ON checkpoints (run, lane);
