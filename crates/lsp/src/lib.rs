@@ -1,1 +1,39 @@
+//! The language server: a thin shell that translates between the protocol and the other crates.
 
+mod commands;
+mod convert;
+mod diagnostics;
+mod documents;
+mod guard;
+mod relay;
+mod runs;
+mod server;
+
+use std::io;
+use std::process::ExitCode;
+
+use tower_lsp::{LspService, Server};
+
+use crate::guard::Guard;
+use crate::server::Backend;
+
+/// Serves one client on stdin and stdout, until it leaves.
+pub fn serve() -> io::Result<ExitCode> {
+    waypost_executor::block_on(async {
+        let (service, socket) = LspService::build(Backend::new)
+            .custom_method("window/workDoneProgress/cancel", Backend::cancel_progress)
+            .finish();
+        let runs = service.inner().runs.clone();
+        let (service, exit) = Guard::new(service);
+        let interrupted = waypost_executor::interrupted()?;
+        // After `exit`, tower-lsp would wait for more input.
+        let was_shut_down = tokio::select! {
+            biased;
+            Ok(was_shut_down) = exit => was_shut_down,
+            () = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).serve(service) => true,
+            () = interrupted => false,
+        };
+        runs.cancel_all().await;
+        Ok(if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    })?
+}

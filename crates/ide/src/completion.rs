@@ -1,0 +1,197 @@
+use std::borrow::Cow;
+
+use waypost_formats::fields::{Field, Record, Shape, Values};
+use waypost_formats::outline::{DefinitionKind, Outline};
+use waypost_formats::{Embedded, FileId, Workflow};
+use waypost_syntax::Span;
+use waypost_syntax::yaml::{Cursor, Slot};
+
+/// More than anyone scrolls through. Past it, names are narrowed down by what has been typed.
+const MAX_NAMES: usize = 200;
+
+pub struct Completions<'a> {
+    /// The text that any of the items replaces.
+    pub span: Span,
+    pub items: Vec<Completion<'a>>,
+    /// Whether typing on may bring up items that are not here.
+    pub is_partial: bool,
+}
+
+pub struct Completion<'a> {
+    pub label: Cow<'a, str>,
+    pub kind: CompletionKind,
+    /// What to put after the label.
+    pub suffix: &'static str,
+    pub detail: Cow<'a, str>,
+    pub doc: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompletionKind {
+    Key,
+    Value,
+    Name,
+    Variable,
+}
+
+pub fn complete(workflow: &Workflow, file: FileId, offset: usize) -> Option<Completions<'_>> {
+    let text = &workflow.sources[file].text;
+    let names = |span: Span| names(&workflow.outline, span, &text[span.start()..offset]);
+    match workflow.embedded_at(file, offset) {
+        Some((Embedded::Name, span)) => return Some(names(span)),
+        Some((Embedded::Variable, span)) => return Some(variables(&workflow.outline, span)),
+        None => {}
+    }
+    let part = workflow.yaml_parts.iter().find(|part| part.location.touches(file, offset))?;
+    let cursor = Cursor::at(text, part.location.span.range(), offset)?;
+    let shape = cursor.path.iter().try_fold(part.shape, |shape, &step| shape.child(step))?;
+    let items = match (cursor.slot, shape.as_record(), shape.values()) {
+        (Slot::Prose, ..) => return None,
+        (Slot::Key { has_colon }, Some(record), _) => {
+            let is_quoted = text[..cursor.word.start()].ends_with(['"', '\'']);
+            keys(record, &cursor, if has_colon || is_quoted { "" } else { ": " })
+        }
+        (_, _, Values::Names) => return Some(names(cursor.word)),
+        (_, _, values) => choices(values),
+    };
+    Some(Completions { span: cursor.word, items, is_partial: false })
+}
+
+fn keys<'a>(record: &Record, cursor: &Cursor<'_>, suffix: &'static str) -> Vec<Completion<'a>> {
+    let sibling =
+        |name: &str| cursor.siblings.iter().find(|(key, _)| *key == name).map(|&(_, value)| value);
+    let offered =
+        record.fields().filter(|field| sibling(field.name).is_none() && (field.fits)(&sibling));
+    let key = |field: &'static Field| {
+        let is_block = matches!(field.shape, Shape::List(_) | Shape::Map(_) | Shape::Record(_));
+        let default = field.default.map_or_else(String::new, |value| format!("; default {value}"));
+        Completion {
+            label: field.name.into(),
+            kind: CompletionKind::Key,
+            suffix: if is_block { suffix.trim_end() } else { suffix },
+            detail: (field.shape.expected() + &default).into(),
+            doc: field.doc,
+        }
+    };
+    offered.map(key).collect()
+}
+
+fn choices<'a>(values: Values) -> Vec<Completion<'a>> {
+    let choices = values.choices().iter();
+    choices.map(|choice| plain(choice.value, CompletionKind::Value, choice.doc)).collect()
+}
+
+fn variables(outline: &Outline, span: Span) -> Completions<'_> {
+    let items = outline
+        .variables
+        .iter()
+        .map(|variable| plain(&variable.name, CompletionKind::Variable, variable.doc));
+    Completions { span, items: items.collect(), is_partial: false }
+}
+
+fn plain<'a>(label: &'a str, kind: CompletionKind, doc: &'a str) -> Completion<'a> {
+    Completion { label: label.into(), kind, suffix: "", detail: "".into(), doc }
+}
+
+fn names<'a>(outline: &'a Outline, span: Span, typed: &str) -> Completions<'a> {
+    let is_partial = outline.definitions.len() > MAX_NAMES;
+    let items =
+        outline.definitions.iter().zip(outline.distinct_names()).map(|(definition, name)| {
+            Completion {
+                label: if typed.contains('.') {
+                    format!("{}{}", definition.name, definition.suffix).into()
+                } else {
+                    name
+                },
+                detail: match definition.kind {
+                    DefinitionKind::Prompt => "prompt".into(),
+                    DefinitionKind::Script => "script".into(),
+                    DefinitionKind::Other => outline.noun.into(),
+                },
+                ..plain(
+                    "",
+                    CompletionKind::Name,
+                    definition.body.trim_start().lines().next().unwrap_or_default(),
+                )
+            }
+        });
+    let mut items: Vec<_> =
+        items.filter(|item| !is_partial || has_in_order(&item.label, typed)).collect();
+    if is_partial {
+        items.sort_by_key(|item| !item.label.starts_with(typed));
+        items.truncate(MAX_NAMES);
+    }
+    Completions { span, items, is_partial }
+}
+
+fn has_in_order(name: &str, typed: &str) -> bool {
+    let mut letters = name.chars();
+    typed.chars().all(|wanted| letters.any(|letter| letter.eq_ignore_ascii_case(&wanted)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use waypost_formats::{LoadOptions, MemoryFiles};
+
+    use super::*;
+
+    /// Expects the replaced text in brackets, and then all that is offered at `‸`.
+    #[track_caller]
+    fn check(state: &str, expected: &str) {
+        let marked = format!("states:\n  START:\n{state}\n  END:\n    sh: exit\n");
+        let text = marked.replace('‸', "");
+        let files = MemoryFiles::from_iter([("flow.yaml", text.clone())]);
+        let workflow =
+            Workflow::load(Path::new("flow.yaml"), LoadOptions::default(), &files).unwrap();
+        let shown =
+            complete(&workflow, 0, marked.find('‸').unwrap()).map_or_else(String::new, |found| {
+                let labels: Vec<_> = found
+                    .items
+                    .iter()
+                    .map(|item| format!(" {}{}", item.label, item.suffix.trim()))
+                    .collect();
+                format!("[{}]{}", &text[found.span], labels.concat())
+            });
+        assert_eq!(shown, expected);
+    }
+
+    #[test]
+    fn keys_fit_what_is_already_there() {
+        check(
+            "    prompt: a\n    mo‸",
+            "[mo] allowed_transitions: model: effort: force_implicit: timeout:",
+        );
+        check("    ‸\n    sh: a", "[] ps1: bat: timeout:");
+        check("    sh: a\n    ti‸me: 3", "[time] ps1 bat timeout");
+        check(
+            "    allowed_transitions:\n      - tag: ask\n        ‸",
+            "[] next: timeout: timeout_next:",
+        );
+        check("    allowed_transitions: [{tag: result, ‸", "[] payload:");
+    }
+
+    #[test]
+    fn values_come_from_the_table() {
+        check("    model: ‸", "[] opus sonnet haiku");
+        check("    effort: \"h‸", "[h] low medium high");
+        check("    timeout: ‸", "[]");
+    }
+
+    #[test]
+    fn names_are_offered_in_rules_and_in_tags() {
+        check("    allowed_transitions:\n      - {tag: goto, target: E‸", "[E] START END");
+        check("    allowed_transitions:\n      - return: END.‸", "[END.] START.md END.sh");
+        check("    prompt: |\n      é then <goto>E‸N</goto>", "[EN] START END");
+        check("    sh: echo \"<call return=\\\"‸", "[] START END");
+        check("    prompt: Use {{ta‸", "[ta] input workflow_id agent_id task_folder ask_id");
+    }
+
+    #[test]
+    fn prose_gets_nothing() {
+        check("    prompt: |\n      model: ‸", "");
+        check("    prompt: |\n      <result>‸", "");
+        check("    prompt: |\n      <goto>END</goto> ‸", "");
+    }
+}

@@ -1,0 +1,198 @@
+//! The open buffers, and the workflows that they are part of.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
+use ropey::Rope;
+use waypost_formats::outline::Endpoint;
+use waypost_formats::{
+    Disk, FileId, Files, LoadOptions, MAX_FILE_BYTES, PathKind, Recognition, Source, Workflow,
+    may_be_workflow, root_of,
+};
+use waypost_syntax::Unit;
+
+use crate::convert;
+
+struct Buffer {
+    /// In the client's own spelling, which it may not recognise in any other.
+    uri: Url,
+    version: i32,
+    text: Rope,
+}
+
+#[derive(Clone)]
+struct Loaded {
+    workflow: Option<Arc<Workflow>>,
+    is_stale: bool,
+}
+
+/// No method keeps a guard of either map, so none can be held across an `.await`.
+#[derive(Default)]
+pub(crate) struct Documents {
+    buffers: DashMap<PathBuf, Buffer>,
+    /// By [`root_of`] a buffer's path.
+    loaded: DashMap<PathBuf, Loaded>,
+}
+
+/// A buffer that was never saved gets a made-up path, and is taken for YAML.
+pub(crate) fn path_of(uri: &Url) -> PathBuf {
+    let on_disk = uri.to_file_path().ok().filter(|_| uri.scheme() == "file");
+    on_disk.unwrap_or_else(|| {
+        Path::new("/waypost-unsaved").join(format!("{}.yaml", uri.as_str().replace('/', "_")))
+    })
+}
+
+impl Documents {
+    pub(crate) fn open(&self, item: TextDocumentItem) {
+        let buffer =
+            Buffer { version: item.version, text: Rope::from_str(&item.text), uri: item.uri };
+        self.buffers.insert(path_of(&buffer.uri), buffer);
+        self.forget_disk();
+    }
+
+    pub(crate) fn close(&self, uri: &Url) {
+        self.buffers.remove(&path_of(uri));
+        let open = self.open_paths();
+        self.loaded.retain(|root, _| open.iter().any(|path| root_of(path) == root));
+        self.forget_disk();
+    }
+
+    /// Files that are not open may have changed.
+    pub(crate) fn forget_disk(&self) {
+        self.loaded.iter_mut().for_each(|mut loaded| loaded.is_stale = true);
+    }
+
+    pub(crate) fn edit(
+        &self,
+        uri: &Url,
+        version: i32,
+        changes: Vec<TextDocumentContentChangeEvent>,
+        unit: Unit,
+    ) {
+        let path = path_of(uri);
+        let Some(mut buffer) = self.buffers.get_mut(&path) else { return };
+        buffer.version = version;
+        changes.into_iter().for_each(|change| apply(&mut buffer.text, change, unit));
+        for mut loaded in self.loaded.iter_mut() {
+            let is_own = loaded.key() == root_of(&path);
+            loaded.is_stale |= match &loaded.workflow {
+                Some(workflow) => is_own || depends_on(workflow, &path),
+                // Otherwise each keystroke in any Markdown file would read its whole folder.
+                None => is_own && may_be_workflow(&String::from(&buffer.text)),
+            };
+        }
+    }
+
+    pub(crate) fn open_paths(&self) -> Vec<PathBuf> {
+        self.buffers.iter().map(|buffer| buffer.key().clone()).collect()
+    }
+
+    /// With the buffer's version, if it is open.
+    pub(crate) fn uri_of(&self, path: &Path) -> Option<(Url, Option<i32>)> {
+        match self.buffers.get(path) {
+            Some(buffer) => Some((buffer.uri.clone(), Some(buffer.version))),
+            None => Url::from_file_path(path).ok().map(|uri| (uri, None)),
+        }
+    }
+
+    /// The workflow that a file is part of, as of the latest edit.
+    pub(crate) fn workflow_of(&self, path: &Path) -> Option<(Arc<Workflow>, FileId)> {
+        let root = root_of(path);
+        let known = self.loaded.get(root).map(|loaded| loaded.clone());
+        let workflow = match known {
+            Some(Loaded { workflow, is_stale: false }) => workflow,
+            stale => {
+                let load = |recognition| {
+                    Workflow::load(
+                        root,
+                        LoadOptions { recognition, ..LoadOptions::default() },
+                        self,
+                    )
+                    .ok()
+                };
+                // What was a workflow stays one while it is half typed.
+                let was_workflow = stale.is_some_and(|stale| stale.workflow.is_some());
+                let workflow = load(Recognition::Strict)
+                    .or_else(|| was_workflow.then(|| load(Recognition::Lenient))?)
+                    .map(Arc::new);
+                self.loaded.insert(
+                    root.to_owned(),
+                    Loaded {
+                        workflow: workflow.clone(),
+                        is_stale: !self.buffers.contains_key(path),
+                    },
+                );
+                workflow
+            }
+        }?;
+        let file = workflow.sources.iter().position(|source| source.path == path)?;
+        Some((workflow, file))
+    }
+
+    /// One of the workflow's files whose buffer differs from what is saved.
+    pub(crate) fn unsaved_file<'a>(&self, workflow: &'a Workflow) -> Option<&'a Path> {
+        // Editors differ on line ends, the last one, and the BOM, without the user having typed.
+        let lines = |text: &str| {
+            text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect::<Vec<_>>()
+        };
+        let mut open =
+            workflow.sources.iter().filter(|source| self.buffers.contains_key(&source.path));
+        let unsaved = open.find(|source| {
+            !Disk.source(&source.path).is_ok_and(|saved| lines(&saved.text) == lines(&source.text))
+        });
+        unsaved.map(|source| source.path.as_path())
+    }
+}
+
+fn depends_on(workflow: &Workflow, path: &Path) -> bool {
+    workflow.sources.iter().any(|source| source.path == path)
+        || workflow.outline.edges.iter().any(|edge| matches!(edge.to, Endpoint::External(_)))
+}
+
+fn apply(text: &mut Rope, change: TextDocumentContentChangeEvent, unit: Unit) {
+    let Some(range) = change.range else {
+        *text = Rope::from_str(&change.text);
+        return;
+    };
+    let [start, end] = [range.start, range.end].map(convert::position).map(|position| {
+        let Some(line) = text.get_line(position.line) else { return text.len_chars() };
+        let offset =
+            unit.offset_in(String::from(line).trim_end_matches(['\r', '\n']), position.column);
+        text.byte_to_char(text.line_to_byte(position.line) + offset)
+    });
+    text.remove(start..end.max(start));
+    text.insert(start, &change.text);
+}
+
+/// The disk, with the open buffers laid over it.
+impl Files for Documents {
+    fn kind(&self, path: &Path) -> Option<PathKind> {
+        if self.buffers.contains_key(path) { Some(PathKind::File) } else { Disk.kind(path) }
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let mut names = Disk.list(folder)?;
+        let open = self.open_paths().into_iter().filter(|path| path.parent() == Some(folder));
+        names.extend(open.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())));
+        names.sort_unstable();
+        names.dedup();
+        Ok(names)
+    }
+
+    fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
+        Disk.bytes(path)
+    }
+
+    fn source(&self, path: &Path) -> io::Result<Source> {
+        match self.buffers.get(path) {
+            Some(buffer) if buffer.text.len_bytes() as u64 > MAX_FILE_BYTES => {
+                Err(io::ErrorKind::FileTooLarge.into())
+            }
+            Some(buffer) => Ok(Source::new(path, String::from(&buffer.text))),
+            None => Disk.source(path),
+        }
+    }
+}

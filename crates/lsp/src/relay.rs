@@ -1,0 +1,179 @@
+//! Tells the client of a run: as `waypost/runEvent`, and in standard terms for one with no plugin.
+
+use std::sync::mpsc::Receiver;
+
+use lsp_types::notification::{Notification, Progress};
+use lsp_types::request::WorkDoneProgressCreate;
+use lsp_types::*;
+use serde_json::Value;
+use tokio::runtime;
+use tokio::sync::watch;
+use tower_lsp::Client;
+use waypost_executor::{Ending, Event, EventKind, Handle, Question};
+
+enum RunEvent {}
+
+impl Notification for RunEvent {
+    type Params = Value;
+    const METHOD: &'static str = "waypost/runEvent";
+}
+
+const TOKEN_PREFIX: &str = "waypost/";
+
+#[derive(Clone)]
+pub(crate) struct Audience {
+    client: Client,
+    shows_progress: bool,
+    /// A plugin that shows the events itself, and would find messages a nuisance.
+    has_plugin: bool,
+}
+
+impl Audience {
+    pub(crate) fn new(client: Client, capabilities: &ClientCapabilities) -> Self {
+        Self {
+            client,
+            shows_progress: capabilities
+                .window
+                .as_ref()
+                .is_some_and(|window| window.work_done_progress == Some(true)),
+            has_plugin: capabilities
+                .experimental
+                .as_ref()
+                .is_some_and(|extra| extra["waypostRunEvents"] == true),
+        }
+    }
+
+    pub(crate) fn run_of_token(token: &str) -> &str {
+        token.strip_prefix(TOKEN_PREFIX).unwrap_or_default()
+    }
+
+    /// Blocks until the run has ended. A request to the client gets a task of its own, which is
+    /// never dropped: the run must not wait for it, and tower-lsp panics at a reply that nobody awaits.
+    pub(crate) fn relay(self, server: &runtime::Handle, run: Handle, events: Receiver<Event>) {
+        let (status, statuses) = watch::channel(String::new());
+        for event in events {
+            match &event.kind {
+                EventKind::RunStarted { workflow, .. } if self.shows_progress => {
+                    let title =
+                        workflow.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                    let token = NumberOrString::String(format!("{TOKEN_PREFIX}{}", event.run_id));
+                    server.spawn(show_progress(
+                        self.client.clone(),
+                        token,
+                        title,
+                        statuses.clone(),
+                    ));
+                }
+                EventKind::StepStarted { name, total_cost_usd, .. } => {
+                    status.send_replace(if *total_cost_usd > 0.0 {
+                        format!("{name} (${total_cost_usd:.2})")
+                    } else {
+                        name.to_string()
+                    });
+                }
+                EventKind::Question(question) if !self.has_plugin => {
+                    server.spawn(ask(self.client.clone(), run.clone(), question.clone()));
+                }
+                _ => {}
+            }
+            server.block_on(self.send(&event));
+        }
+    }
+
+    async fn send(&self, event: &Event) {
+        let (client, id) = (&self.client, &event.run_id);
+        match &event.kind {
+            _ if self.has_plugin => {}
+            EventKind::StepStarted { name, .. } => {
+                client.log_message(MessageType::INFO, format!("{id}: {name}")).await;
+            }
+            EventKind::Output { text, .. } => {
+                client.log_message(MessageType::LOG, text.trim_end()).await;
+            }
+            EventKind::Print { text } => {
+                client.log_message(MessageType::INFO, text.trim_end()).await;
+            }
+            EventKind::Notice { message } => {
+                client.show_message(MessageType::WARNING, message).await;
+            }
+            EventKind::RunEnded { ending, .. } => {
+                let (kind, message) = summarize(id, ending);
+                client.show_message(kind, message).await;
+            }
+            _ => {}
+        }
+        client.send_notification::<RunEvent>(serde_json::to_value(event).unwrap_or_default()).await;
+    }
+}
+
+fn summarize(id: &str, ending: &Ending) -> (MessageType, String) {
+    match ending {
+        Ending::Completed { result } => (
+            MessageType::INFO,
+            format!("Run {id} completed: {:.500}", result.as_deref().unwrap_or_default()),
+        ),
+        Ending::Asking { .. } => (
+            MessageType::INFO,
+            format!("Run {id} is paused. Answer with `waypost resume {id} --input TEXT`."),
+        ),
+        Ending::Failed(failure) => (
+            MessageType::ERROR,
+            format!("Run {id} failed: {}\nGo on with `waypost resume {id}`.", failure.error),
+        ),
+        Ending::Cancelled => {
+            (MessageType::INFO, format!("Run {id} is cancelled. Go on with `waypost resume {id}`."))
+        }
+    }
+}
+
+async fn show_progress(
+    client: Client,
+    token: ProgressToken,
+    title: String,
+    mut statuses: watch::Receiver<String>,
+) {
+    if client
+        .send_request::<WorkDoneProgressCreate>(WorkDoneProgressCreateParams {
+            token: token.clone(),
+        })
+        .await
+        .is_err()
+    {
+        return;
+    }
+    let send = |progress| {
+        client.send_notification::<Progress>(ProgressParams {
+            token: token.clone(),
+            value: ProgressParamsValue::WorkDone(progress),
+        })
+    };
+    send(WorkDoneProgress::Begin(WorkDoneProgressBegin {
+        title,
+        cancellable: Some(true),
+        ..Default::default()
+    }))
+    .await;
+    while statuses.changed().await.is_ok() {
+        let message = Some(statuses.borrow_and_update().clone());
+        send(WorkDoneProgress::Report(WorkDoneProgressReport { message, ..Default::default() }))
+            .await;
+    }
+    send(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
+}
+
+/// The protocol has buttons but no text box. For any other answer the run pauses, and so can be
+/// answered from a terminal.
+async fn ask(client: Client, run: Handle, question: Question) {
+    const PAUSE: &str = "Pause, and answer in a terminal";
+    let actions = ["yes", "no", PAUSE]
+        .map(|title| MessageActionItem { title: title.to_owned(), properties: Default::default() });
+    match client
+        .show_message_request(MessageType::INFO, &question.prompt, Some(actions.into()))
+        .await
+    {
+        Ok(Some(choice)) if choice.title == PAUSE => run.stop_asking(),
+        Ok(Some(choice)) => drop(run.answer(Some(question.step), choice.title).await),
+        // The question stays open for `waypost.answer`.
+        Ok(None) | Err(_) => {}
+    }
+}

@@ -1,0 +1,79 @@
+//! The runs that this server owns. Each has a thread, so the server goes on answering.
+
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use dashmap::DashMap;
+use tokio::sync::oneshot;
+use waypost_executor::{Event, EventKind, Handle, Run};
+
+use crate::relay::Audience;
+
+/// How far a run may get ahead of a client that reads slowly.
+const EVENT_BACKLOG: usize = 256;
+
+/// Longer than a cancelled step gets to clean up.
+const CANCEL_PATIENCE: Duration = Duration::from_secs(4);
+
+#[derive(Default)]
+pub(crate) struct Runs {
+    live: DashMap<String, Handle>,
+    /// Where each run, live or not, was started.
+    directories: DashMap<String, PathBuf>,
+}
+
+impl Runs {
+    pub(crate) fn handle(&self, id: &str) -> Option<Handle> {
+        self.live.get(id).map(|handle| handle.clone())
+    }
+
+    pub(crate) fn directory_of(&self, id: &str) -> Option<PathBuf> {
+        self.directories.get(id).map(|directory| directory.clone())
+    }
+
+    /// Gives the run's id as soon as `open` has made it.
+    pub(crate) async fn start(
+        self: &Arc<Self>,
+        directory: PathBuf,
+        audience: Audience,
+        open: impl FnOnce() -> Result<Run, String> + Send + 'static,
+    ) -> Result<String, String> {
+        let (opened, outcome) = oneshot::channel();
+        let (runs, server) = (self.clone(), tokio::runtime::Handle::current());
+        thread::spawn(move || {
+            let run = match open() {
+                Ok(run) => run,
+                Err(reason) => return drop(opened.send(Err(reason))),
+            };
+            let (id, handle) = (run.id().to_owned(), run.handle());
+            runs.live.insert(id.clone(), handle.clone());
+            runs.directories.insert(id.clone(), directory);
+            let _ = opened.send(Ok(id.clone()));
+            let (events, backlog) = mpsc::sync_channel(EVENT_BACKLOG);
+            thread::spawn(move || audience.relay(&server, handle, backlog));
+            let observer = |event: Event| {
+                // The client may resume the moment that it hears of the end.
+                if matches!(event.kind, EventKind::RunEnded { .. }) {
+                    runs.live.remove(&id);
+                }
+                let _ = events.send(event);
+            };
+            if let Err(error) = waypost_executor::block_on(run.drive(true, &observer)) {
+                eprintln!("waypost: run {id} could not go on: {error}");
+                runs.live.remove(&id);
+            }
+        });
+        outcome.await.map_err(|_| "the run could not be started".to_owned())?
+    }
+
+    /// Ends the steps in flight, and leaves each run resumable.
+    pub(crate) async fn cancel_all(&self) {
+        self.live.iter().for_each(|run| run.cancel());
+        let deadline = Instant::now() + CANCEL_PATIENCE;
+        while !self.live.is_empty() && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    }
+}
