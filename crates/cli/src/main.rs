@@ -1,1 +1,45 @@
-fn main() {}
+//! The `waypost` command line.
+
+mod arguments;
+mod commands;
+mod findings;
+mod terminal;
+
+use std::io;
+use std::process::ExitCode;
+
+use arguments::Command;
+
+// Parsing YAML is mostly small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let command = match arguments::parse(std::env::args_os().collect()) {
+        Ok(command) => command,
+        Err(error) => {
+            let _ = error.print();
+            // clap's own status for bad usage is 2, which here means "paused for a person".
+            return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        }
+    };
+    let outcome = match command {
+        Command::Lint(arguments) => commands::lint::lint(&arguments),
+        Command::Run(arguments) => commands::run::run(arguments),
+        Command::Resume(arguments) => commands::run::resume(arguments),
+        Command::Runs(arguments) => commands::runs::runs(arguments),
+        Command::Diagram(arguments) => commands::export::diagram(&arguments),
+        Command::Convert(arguments) => commands::export::convert(&arguments),
+        Command::Lsp { .. } => waypost_lsp::serve().map_err(Into::into),
+    };
+    outcome.unwrap_or_else(|error| {
+        // As under `| head`, whoever closed the pipe has all that they want.
+        if error
+            .downcast_ref::<io::Error>()
+            .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
+        {
+            terminal::report_error(&format!("{error:#}"));
+        }
+        ExitCode::FAILURE
+    })
+}

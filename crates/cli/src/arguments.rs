@@ -1,0 +1,74 @@
+//! The top of the command line, and Raymond's own spellings of it.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::commands::{export, lint, run, runs};
+
+/// Check, edit and run AI-agent workflow files
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  waypost lint                             Check every workflow under this folder
+  waypost run review.yaml --input src/     Run one; `waypost review.yaml` does the same
+  waypost resume RUN_ID                    Go on with a run; so does `waypost --resume RUN_ID`";
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Check workflows without running them
+    #[command(alias = "validate")]
+    Lint(lint::Arguments),
+    /// Run a workflow
+    #[command(alias = "execute")]
+    Run(run::RunArguments),
+    /// Go on with a run that failed, paused or was stopped
+    Resume(run::ResumeArguments),
+    /// List, inspect, follow and remove recorded runs
+    Runs(runs::Arguments),
+    /// Draw a workflow as a Mermaid flowchart
+    Diagram(export::Arguments),
+    /// Write a Raymond folder or zip as one YAML file
+    Convert(export::Arguments),
+    /// Serve an editor over the Language Server Protocol, on stdin and stdout
+    Lsp {
+        /// Accepted for clients that always pass it
+        #[arg(long)]
+        stdio: bool,
+    },
+}
+
+pub(crate) fn parse(mut arguments: Vec<OsString>) -> Result<Command, clap::Error> {
+    let first =
+        arguments.get(1).map(|first| first.to_string_lossy().into_owned()).unwrap_or_default();
+    // Any other bare word is more likely a misspelt command, which clap can put right.
+    let is_path_or_flag =
+        first.starts_with('-') || first.contains(['.', '/']) || Path::new(&first).exists();
+    let is_own = ["help", "-h", "--help", "-V", "--version"].contains(&&*first);
+    if is_path_or_flag && !is_own && Cli::command().find_subcommand(&first).is_none() {
+        let command = if take_resume_flag(&mut arguments) { "resume" } else { "run" };
+        arguments.insert(1, command.into());
+    }
+    Cli::try_parse_from(arguments).map(|cli| cli.command)
+}
+
+/// Leaves the flag's value, the run's id, in its place.
+fn take_resume_flag(arguments: &mut Vec<OsString>) -> bool {
+    for (index, argument) in arguments.iter_mut().enumerate() {
+        if argument == "--resume" {
+            arguments.remove(index);
+            return true;
+        } else if let Some(id) = argument.to_str().and_then(|text| text.strip_prefix("--resume=")) {
+            *argument = id.into();
+            return true;
+        }
+    }
+    false
+}

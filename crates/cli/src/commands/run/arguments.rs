@@ -1,0 +1,122 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use waypost_executor::{Launch, OnAsk, Resumption};
+
+const EXIT_STATUS: &str = "\
+The result goes to stdout and progress to stderr. The exit status is 0 when the run is done, 2 when it is paused for a \
+person (the question is then on stdout, as JSON), and 1 otherwise.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXIT_STATUS)]
+pub(crate) struct RunArguments {
+    /// A workflow, or WORKFLOW/STATE to begin at that state
+    target: PathBuf,
+    /// Text for the first state
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    input: Option<String>,
+    /// The model for steps that name none
+    #[arg(short, long)]
+    model: Option<String>,
+    /// The effort for steps that name none
+    #[arg(long)]
+    effort: Option<String>,
+    /// Seconds that a step may go without output, unless the workflow says; 0 for no limit [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = amount)]
+    timeout: Option<f64>,
+    /// How many steps may run at once
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Let the agent use any tool without permission
+    #[arg(long)]
+    dangerously_skip_permissions: bool,
+    /// A name for the run [default: made from the time]
+    #[arg(long, value_name = "ID")]
+    pub(super) run_id: Option<String>,
+    /// Check the workflow, print its steps and edges, and run nothing
+    #[arg(long)]
+    pub(super) dry_run: bool,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    pub(super) reporting: Reporting,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = EXIT_STATUS)]
+pub(crate) struct ResumeArguments {
+    /// As `waypost runs` lists it
+    pub(super) run_id: String,
+    /// The answer to the open question
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    input: Option<String>,
+    /// Run again from this step: a name for its latest visit, or a number from `waypost runs show`
+    #[arg(long, value_name = "STEP", conflicts_with = "input")]
+    from: Option<String>,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    pub(super) reporting: Reporting,
+}
+
+/// What a resume may change.
+#[derive(clap::Args)]
+struct Limits {
+    /// Stop once the run has cost more than this many US dollars; 0 for no limit
+    #[arg(long, value_name = "USD", value_parser = amount)]
+    budget: Option<f64>,
+    /// What to do with a question for a person [default: prompt on a terminal, else pause]
+    #[arg(long, value_name = "ACTION", value_parser = on_ask())]
+    on_ask: Option<OnAsk>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Reporting {
+    /// Append the run's events to this file, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    pub(super) events: Option<PathBuf>,
+    /// Show all that steps write, as they write it
+    #[arg(short, long)]
+    pub(super) verbose: bool,
+}
+
+fn amount(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite() && *amount >= 0.0)
+        .ok_or("expected a number that is 0 or more")
+}
+
+fn on_ask() -> impl TypedValueParser<Value = OnAsk> {
+    PossibleValuesParser::new(["prompt", "pause", "reject"])
+        .try_map(|name| serde_json::from_value(name.into()))
+}
+
+impl RunArguments {
+    pub(super) fn launch(&self, directory: PathBuf) -> Launch {
+        Launch {
+            directory,
+            target: self.target.clone(),
+            input: self.input.clone(),
+            model: self.model.clone(),
+            effort: self.effort.clone(),
+            timeout: self.timeout,
+            budget: self.limits.budget,
+            jobs: self.jobs.map(NonZeroUsize::get),
+            skip_permissions: self.dangerously_skip_permissions,
+            on_ask: self.limits.on_ask,
+        }
+    }
+}
+
+impl ResumeArguments {
+    pub(super) fn resumption(&self) -> Resumption {
+        Resumption {
+            answer: self.input.clone(),
+            budget: self.limits.budget,
+            on_ask: self.limits.on_ask,
+            from: self.from.clone(),
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! `waypost run` and `waypost resume`.
+
+mod arguments;
+mod progress;
+mod questions;
+
+use std::cell::RefCell;
+use std::convert::Infallible;
+use std::fs::{File, OpenOptions};
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::{env, future};
+
+use anyhow::{Context, Result};
+pub(crate) use arguments::{ResumeArguments, RunArguments};
+use serde_json::json;
+use waypost_executor::{Checked, Ending, Error, Event, Plan, Question, Run};
+use waypost_lint::Severity;
+
+use self::arguments::Reporting;
+use self::progress::Progress;
+use self::questions::Interviewer;
+use crate::{findings, terminal};
+
+pub(crate) fn run(arguments: RunArguments) -> Result<ExitCode> {
+    let plan = Plan::new(arguments.launch(env::current_dir()?)).inspect_err(show_refusal)?;
+    show_findings(&plan.checked);
+    if arguments.dry_run {
+        io::stdout().write_all(
+            waypost_diagram::listing(&plan.checked.workflow.outline, plan.start()).as_bytes(),
+        )?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let events = open_events(&arguments.reporting)?;
+    drive(Run::start(plan, arguments.run_id.as_deref())?, events, &arguments.reporting)
+}
+
+pub(crate) fn resume(arguments: ResumeArguments) -> Result<ExitCode> {
+    let events = open_events(&arguments.reporting)?;
+    let run = Run::resume(&env::current_dir()?, &arguments.run_id, arguments.resumption())
+        .inspect_err(show_refusal)?;
+    show_findings(run.checked());
+    drive(run, events, &arguments.reporting)
+}
+
+pub(crate) fn show_refusal(error: &Error) {
+    if let Error::Refused(checked) = error {
+        show_findings(checked);
+    }
+}
+
+fn show_findings(checked: &Checked) {
+    for finding in findings::place(&checked.workflow, &checked.findings, Severity::Warning) {
+        terminal::say(finding.render().trim_end_matches('\n'));
+        terminal::say("");
+    }
+}
+
+fn open_events(reporting: &Reporting) -> Result<Option<File>> {
+    let open = |path: &PathBuf| {
+        OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(path)
+            .with_context(|| format!("cannot open {}", path.display()))
+    };
+    reporting.events.as_ref().map(open).transpose()
+}
+
+fn drive(run: Run, events: Option<File>, reporting: &Reporting) -> Result<ExitCode> {
+    let (id, handle) = (run.id().to_owned(), run.handle());
+    let workflow =
+        run.checked().workflow.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let (events, progress) = (RefCell::new(events), Progress::new(reporting.verbose));
+    let interviewer = Interviewer::default();
+    let observer = |event: Event| {
+        let written = events.borrow().as_ref().map(|file| write_event(file, &event));
+        if let Some(Err(error)) = written {
+            events.take();
+            progress.say(&terminal::warning(&format!("no more events can be written: {error}")));
+        }
+        interviewer.observe(&event);
+        progress.observe(event);
+    };
+    let ending = waypost_executor::block_on(async {
+        let interrupted = waypost_executor::interrupted()?;
+        let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
+        io::Result::Ok(tokio::select! {
+            ending = run.drive(can_ask, &observer) => ending,
+            never = interviewer.interview(&handle, &progress) => match never {},
+            never = async {
+                interrupted.await;
+                handle.cancel();
+                future::pending::<Infallible>().await
+            } => match never {},
+        })
+    })??;
+    match ending {
+        Ending::Completed { result } => {
+            let result = result.unwrap_or_default();
+            if !result.is_empty() {
+                writeln!(io::stdout(), "{}", result.strip_suffix('\n').unwrap_or(&result))?;
+            }
+            Ok(ExitCode::SUCCESS)
+        }
+        Ending::Asking { questions } => {
+            writeln!(io::stdout(), "{:#}", paused(&id, &workflow, &questions))?;
+            Ok(ExitCode::from(2))
+        }
+        Ending::Failed(_) | Ending::Cancelled => Ok(ExitCode::FAILURE),
+    }
+}
+
+/// In one write, so that a reader never sees half a line.
+fn write_event(mut file: &File, event: &Event) -> io::Result<()> {
+    file.write_all((serde_json::to_string(event)? + "\n").as_bytes())
+}
+
+/// In the shape that scripts written for Raymond expect.
+fn paused(id: &str, workflow: &str, questions: &[Question]) -> serde_json::Value {
+    json!({
+        "status": "asking",
+        "run_id": id,
+        "workflow": workflow,
+        "asking": questions.first(),
+        "pending_count": questions.len().saturating_sub(1),
+        "resume": format!("waypost resume {id} --input \"[your response]\""),
+    })
+}

@@ -1,0 +1,185 @@
+//! A run's progress on stderr: a line for each step, and on a terminal a live line below them.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use waypost_executor::{Ending, Event, EventKind, StepKind, StepStatus};
+
+use crate::terminal::{
+    self, BOLD, DIM, ERROR, GOOD, WARNING, dollars, duration, printable, short_path,
+};
+
+pub(super) struct Progress {
+    is_verbose: bool,
+    started: Instant,
+    /// None off a terminal.
+    live_line: Option<ProgressBar>,
+    /// By step.
+    running: RefCell<BTreeMap<u32, String>>,
+}
+
+impl Progress {
+    pub(super) fn new(is_verbose: bool) -> Self {
+        let live_line = Some(ProgressBar::new_spinner())
+            .filter(|bar| !bar.is_hidden() && !is_verbose)
+            .inspect(|bar| {
+                let style = ProgressStyle::with_template(
+                    "{spinner:.cyan} {prefix} {elapsed:.dim} {wide_msg:.dim}",
+                );
+                bar.set_style(style.expect("the template is valid"));
+                bar.enable_steady_tick(Duration::from_millis(100));
+            });
+        Self { is_verbose, started: Instant::now(), live_line, running: RefCell::default() }
+    }
+
+    pub(super) fn say(&self, line: &str) {
+        self.above_live_line(|| terminal::say(line));
+    }
+
+    fn above_live_line(&self, write: impl FnOnce()) {
+        match &self.live_line {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+
+    /// Keeps the live line from writing over what a person types.
+    pub(super) fn set_paused(&self, is_paused: bool) {
+        let Some(bar) = &self.live_line else { return };
+        if is_paused {
+            bar.disable_steady_tick();
+            bar.finish_and_clear();
+            bar.set_draw_target(ProgressDrawTarget::hidden());
+        } else {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+            bar.reset();
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+    }
+
+    pub(super) fn observe(&self, Event { kind, run_id, .. }: Event) {
+        match kind {
+            EventKind::RunStarted { workflow, resumed, .. } => {
+                let verb = if resumed { "Resuming" } else { "Running" };
+                self.say(&format!(
+                    "{BOLD}{verb}{BOLD:#} {} {DIM}(run {run_id}){DIM:#}",
+                    short_path(&workflow)
+                ));
+            }
+            EventKind::StepStarted { kind: StepKind::Question, .. }
+            | EventKind::StepFinished { kind: StepKind::Question, error: None, .. } => {}
+            EventKind::StepStarted { step, name, agent, total_cost_usd, .. } => {
+                let label = label(&name, &agent);
+                if self.live_line.is_none() {
+                    self.say(&format!("{DIM}→{DIM:#} {label}"));
+                }
+                self.running.borrow_mut().insert(step, label);
+                self.show_running(total_cost_usd);
+            }
+            EventKind::StepFinished {
+                step,
+                name,
+                agent,
+                kind,
+                status,
+                error,
+                seconds,
+                cost_usd,
+                total_cost_usd,
+            } => {
+                self.running.borrow_mut().remove(&step);
+                self.show_running(total_cost_usd);
+                // In a log, the next line shows well enough that a quick script has ended.
+                if self.live_line.is_some()
+                    || kind == StepKind::Agent
+                    || status != StepStatus::Succeeded
+                    || seconds >= 1.0
+                {
+                    let cost = if cost_usd > 0.0 {
+                        format!(", {} (total {})", dollars(cost_usd), dollars(total_cost_usd))
+                    } else {
+                        String::new()
+                    };
+                    let error =
+                        error.map_or_else(String::new, |error| format!(" {}", printable(&error)));
+                    self.say(&format!(
+                        "{} {} {DIM}{}{cost}{DIM:#}{error}",
+                        mark(status),
+                        label(&name, &agent),
+                        duration(seconds)
+                    ));
+                }
+            }
+            EventKind::Output { text, .. } => self.show_output(&text),
+            // A closed stdout is no reason to stop a run.
+            EventKind::Print { text } => {
+                self.above_live_line(|| drop(io::stdout().write_all(text.as_bytes())));
+            }
+            EventKind::Notice { message } => self.say(&terminal::warning(&message)),
+            EventKind::RunEnded { ending, total_cost_usd } => {
+                self.show_ending(&run_id, &ending, total_cost_usd);
+            }
+            EventKind::Transition { .. } | EventKind::Question(_) => {}
+        }
+    }
+
+    fn show_running(&self, total_cost: f64) {
+        let (Some(bar), running) = (&self.live_line, self.running.borrow()) else { return };
+        let mut parts: Vec<_> = running.values().take(3).cloned().collect();
+        parts.extend((running.len() > 3).then(|| format!("+{}", running.len() - 3)));
+        parts.extend((total_cost > 0.0).then(|| dollars(total_cost)));
+        if running.len() <= 1 {
+            bar.reset_elapsed();
+        }
+        bar.set_prefix(parts.join(" · "));
+        bar.set_message("");
+    }
+
+    fn show_output(&self, text: &str) {
+        if self.is_verbose {
+            let _ = io::stderr().write_all(printable(text).as_bytes());
+        } else if let Some(bar) = &self.live_line
+            && let Some(line) = text.rsplit(['\n', '\r']).find(|line| !line.trim().is_empty())
+        {
+            bar.set_message(printable(&format!("{:.200}", line.trim())).replace('\t', " "));
+        }
+    }
+
+    fn show_ending(&self, id: &str, ending: &Ending, total_cost: f64) {
+        self.set_paused(true);
+        let cost =
+            if total_cost > 0.0 { format!(", {}", dollars(total_cost)) } else { String::new() };
+        let spent = format!("{}{cost}", duration(self.started.elapsed().as_secs_f64()));
+        let go_on = format!("Go on with: {BOLD}waypost resume {id}{BOLD:#}");
+        self.say(&match ending {
+            Ending::Completed { .. } => format!("{GOOD}Done{GOOD:#} in {spent}"),
+            Ending::Asking { .. } => {
+                format!("{WARNING}Paused{WARNING:#} for an answer. {go_on} --input TEXT")
+            }
+            Ending::Cancelled => format!("{WARNING}Stopped{WARNING:#} after {spent}. {go_on}"),
+            Ending::Failed(failure) => {
+                let place = failure
+                    .place
+                    .as_ref()
+                    .map(|place| format!("{}:{}: ", short_path(&place.file), place.line));
+                terminal::report_error(&format!("{}{}", place.unwrap_or_default(), failure.error));
+                format!("{ERROR}Failed{ERROR:#} after {spent}. {go_on}")
+            }
+        });
+    }
+}
+
+fn label(name: &str, agent: &str) -> String {
+    printable(&if agent == "main" { name.to_owned() } else { format!("{name} [{agent}]") })
+}
+
+fn mark(status: StepStatus) -> String {
+    match status {
+        StepStatus::Succeeded => format!("{GOOD}✓{GOOD:#}"),
+        StepStatus::Failed => format!("{ERROR}✗{ERROR:#}"),
+        _ => format!("{WARNING}■{WARNING:#}"),
+    }
+}

@@ -1,0 +1,260 @@
+//! `waypost runs`.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+use std::{env, thread};
+
+use anyhow::{Context, Result};
+use clap::Subcommand;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp, ZonedDateTime};
+use serde_json::json;
+use waypost_executor::store::{RunRecord, RunStatus, StepRecord, Store, StoreError};
+use waypost_executor::{StepKind, StepStatus};
+
+use crate::terminal::{self, count, dollars, duration, printable, short_path};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Print JSON; `follow` prints a line of it for each step
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the runs of this project, newest first (the default)
+    List,
+    /// Show the path that a run took, with each step's time and cost
+    #[command(alias = "inspect")]
+    Show {
+        run_id: String,
+        /// Show this step's prompt, reply and output
+        step: Option<u32>,
+        /// Show those of every step
+        #[arg(long, conflicts_with = "step")]
+        full: bool,
+    },
+    /// Show a run's steps as they happen, and exit as the run does
+    Follow { run_id: String },
+    /// Remove the completed runs and their task folders, or else the named runs
+    Prune {
+        run_ids: Vec<String>,
+        /// Remove runs that could still be resumed, too
+        #[arg(long, conflicts_with = "run_ids")]
+        all: bool,
+        /// Only runs that began longer ago than this, such as 30d or 12h
+        #[arg(long, value_name = "AGE", conflicts_with = "run_ids")]
+        older_than: Option<Span>,
+    },
+}
+
+pub(crate) fn runs(Arguments { action, json }: Arguments) -> Result<ExitCode> {
+    let here = env::current_dir()?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    match action.unwrap_or(Action::List) {
+        Action::List => list(
+            &Store::find(&here)?.map_or(Ok(Vec::new()), |store| store.runs())?,
+            json,
+            &mut out,
+        )?,
+        Action::Show { run_id, step, full } => {
+            let store = Store::holding(&here, &run_id)?;
+            let run = store.run(&run_id)?;
+            match step {
+                Some(number) => show_step(&store, &run, number, json, &mut out)?,
+                None if json => show_json(&store, &run, &mut out)?,
+                None => show(&store, &run, full, &mut out)?,
+            }
+        }
+        Action::Follow { run_id } => {
+            return follow(&Store::holding(&here, &run_id)?, &run_id, json, &mut out);
+        }
+        Action::Prune { run_ids, all, older_than } => {
+            match (Store::find(&here)?, run_ids.first()) {
+                (Some(store), _) => prune(&store, &run_ids, all, older_than)?,
+                (None, Some(id)) => return Err(StoreError::UnknownRun(id.clone()).into()),
+                (None, None) => terminal::say("There are no runs."),
+            }
+        }
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(runs: &[RunRecord], json: bool, out: &mut impl Write) -> Result<()> {
+    if json {
+        return Ok(writeln!(out, "{:#}", json!(runs))?);
+    } else if runs.is_empty() {
+        terminal::say("There are no runs.");
+        return Ok(());
+    }
+    let width = runs.iter().map(|run| run.run_id.len()).fold(3, usize::max);
+    let mut row = |[id, status, started, steps, cost, workflow]: [&str; 6]| {
+        writeln!(out, "{id:width$}  {status:11}  {started:16}  {steps:>6}  {cost:>8}  {workflow}")
+    };
+    row(["RUN", "STATUS", "STARTED", "STEPS", "COST", "WORKFLOW"])?;
+    for run in runs {
+        let (status, steps) = (run.status.to_string(), run.step_count.to_string());
+        row([
+            &run.run_id,
+            &status,
+            &local_time(run.started_at),
+            &steps,
+            &dollars(run.cost_usd),
+            &workflow_of(run),
+        ])?;
+    }
+    Ok(())
+}
+
+fn workflow_of(run: &RunRecord) -> String {
+    short_path(&run.launch.directory.join(&run.launch.target)).into_owned()
+}
+
+fn local_time(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+fn show(store: &Store, run: &RunRecord, full: bool, out: &mut impl Write) -> Result<()> {
+    writeln!(
+        out,
+        "Run {} of {}, started {}\n",
+        run.run_id,
+        workflow_of(run),
+        local_time(run.started_at)
+    )?;
+    write_row(out, ["STEP", "STATUS", "TIME", "COST", "NAME"])?;
+    for step in store.steps(run, 1) {
+        write_step(out, &step?, full)?;
+    }
+    write_ending(out, run)
+}
+
+fn show_step(
+    store: &Store,
+    run: &RunRecord,
+    number: u32,
+    json: bool,
+    out: &mut impl Write,
+) -> Result<()> {
+    let step = store.steps(run, number).next().transpose()?.filter(|step| step.step == number);
+    let step = step.with_context(|| format!("run `{}` has no step {number}", run.run_id))?;
+    Ok(if json { writeln!(out, "{:#}", json!(step)) } else { write_step(out, &step, true) }?)
+}
+
+/// The steps are written as they are read, since there may be very many.
+fn show_json(store: &Store, run: &RunRecord, out: &mut impl Write) -> Result<()> {
+    write!(out, "{{\"run\": {}, \"steps\": [", json!(run))?;
+    for (index, step) in store.steps(run, 1).enumerate() {
+        write!(out, "{}\n{}", if index == 0 { "" } else { "," }, json!(step?))?;
+    }
+    Ok(writeln!(out, "\n]}}")?)
+}
+
+fn write_row(out: &mut impl Write, [step, status, time, cost, name]: [&str; 5]) -> io::Result<()> {
+    writeln!(out, "{step:>5}  {status:11}  {time:>7}  {cost:>8}  {name}")
+}
+
+fn write_step(out: &mut impl Write, step: &StepRecord, full: bool) -> io::Result<()> {
+    let time = step.ended_at.map(|end| duration(end.duration_since(step.started_at).as_secs_f64()));
+    let cost = (step.cost_usd > 0.0).then(|| dollars(step.cost_usd));
+    let agent = if step.agent == "main" { String::new() } else { format!(" [{}]", step.agent) };
+    let status = if step.superseded { "superseded".to_owned() } else { step.status.to_string() };
+    let name = printable(&format!("{}{agent}", step.name));
+    write_row(
+        out,
+        [
+            &step.step.to_string(),
+            &status,
+            &time.unwrap_or_default(),
+            &cost.unwrap_or_default(),
+            &name,
+        ],
+    )?;
+    let (request, output) = match step.kind {
+        StepKind::Agent => ("Prompt", "Reply"),
+        StepKind::Question => ("Question", "Answer"),
+        StepKind::Process => ("Input", "Result"),
+    };
+    let error = step.error.as_deref().unwrap_or_default();
+    let sections = [
+        (request, &*step.request),
+        ("Output", &step.log),
+        (output, &step.output),
+        ("Error", error),
+    ];
+    let is_shown = |text: &str| (full || step.status == StepStatus::Asking) && !text.is_empty();
+    sections
+        .iter()
+        .filter(|(_, text)| is_shown(text))
+        .try_for_each(|(title, text)| write_section(out, "       ", title, text))
+}
+
+fn write_section(out: &mut impl Write, margin: &str, title: &str, text: &str) -> io::Result<()> {
+    writeln!(out, "{margin}{title}:")?;
+    printable(text).lines().try_for_each(|line| writeln!(out, "{margin}  {line}"))
+}
+
+fn write_ending(out: &mut impl Write, run: &RunRecord) -> Result<()> {
+    writeln!(out, "\nStatus: {}, {} spent", run.status, dollars(run.cost_usd))?;
+    for (title, text) in [("Result", &run.result), ("Error", &run.error)] {
+        text.iter().try_for_each(|text| write_section(out, "", title, text))?;
+    }
+    Ok(())
+}
+
+fn follow(store: &Store, id: &str, json: bool, out: &mut impl Write) -> Result<ExitCode> {
+    let (mut seen, mut unfinished) = (0, BTreeSet::new());
+    loop {
+        // The run is read first, so that the last look at its steps comes after it has ended.
+        let run = store.run(id)?;
+        for step in store.steps(&run, unfinished.first().copied().unwrap_or(seen + 1)) {
+            let step = step?;
+            let is_unfinished = matches!(step.status, StepStatus::Running | StepStatus::Asking);
+            let is_news = step.step > seen || !is_unfinished && unfinished.remove(&step.step);
+            unfinished.extend(is_unfinished.then_some(step.step));
+            seen = seen.max(step.step);
+            match is_news {
+                true if json => writeln!(out, "{}", json!(step))?,
+                true => write_step(out, &step, false)?,
+                false => {}
+            }
+        }
+        if run.status != RunStatus::Running && !json {
+            write_ending(out, &run)?;
+        }
+        out.flush()?;
+        match run.status {
+            RunStatus::Running => thread::sleep(Duration::from_millis(200)),
+            RunStatus::Completed => return Ok(ExitCode::SUCCESS),
+            RunStatus::Asking => return Ok(ExitCode::from(2)),
+            _ => return Ok(ExitCode::FAILURE),
+        }
+    }
+}
+
+fn prune(store: &Store, ids: &[String], all: bool, older_than: Option<Span>) -> Result<()> {
+    let cutoff = ZonedDateTime::now().checked_sub(older_than.unwrap_or_default())?.timestamp();
+    let mut doomed = ids.iter().map(|id| store.run(id)).collect::<Result<Vec<_>, _>>()?;
+    if ids.is_empty() {
+        doomed = store.runs()?;
+        doomed.retain(|run| {
+            run.started_at <= cutoff
+                && (run.status == RunStatus::Completed || all && run.status != RunStatus::Running)
+        });
+    }
+    doomed.iter().try_for_each(|run| store.remove(run))?;
+    terminal::say(&format!("Removed {}.", count(doomed.len(), "run")));
+    // The space is reused either way, and a full disk or a busy run may not allow this.
+    if !doomed.is_empty()
+        && let Err(error) = store.compact()
+    {
+        terminal::say(&terminal::warning(&format!("the store could not be shrunk: {error}")));
+    }
+    Ok(())
+}

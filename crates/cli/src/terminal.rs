@@ -1,0 +1,58 @@
+//! The look that all commands share.
+
+use std::borrow::Cow;
+use std::io::Write;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anstyle::{AnsiColor, Style};
+
+pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+
+/// Writes a line to stderr in one piece. A closed stderr is no reason to stop a run.
+pub(crate) fn say(line: &str) {
+    let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+pub(crate) fn report_error(message: &str) {
+    say(&format!("{ERROR}error{ERROR:#}: {}", printable(message)));
+}
+
+pub(crate) fn warning(message: &str) -> String {
+    format!("{WARNING}warning{WARNING:#}: {}", printable(message))
+}
+
+/// Keeps what a model or a script wrote from steering the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    let plain = anstream::adapter::strip_str(text).to_string();
+    plain.replace(|c: char| c.is_control() && !"\n\t".contains(c), "")
+}
+
+/// A path as the user would type it from here.
+pub(crate) fn short_path(path: &Path) -> Cow<'_, str> {
+    static HERE: LazyLock<std::path::PathBuf> =
+        LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+    let inside = path.strip_prefix(&*HERE).or_else(|_| path.strip_prefix("."));
+    inside.ok().filter(|inside| !inside.as_os_str().is_empty()).unwrap_or(path).to_string_lossy()
+}
+
+pub(crate) fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.1 { format!("${amount:.4}") } else { format!("${amount:.2}") }
+}
+
+pub(crate) fn duration(seconds: f64) -> String {
+    match seconds as u64 {
+        0 => format!("{:.0}ms", seconds * 1000.0),
+        1..60 => format!("{seconds:.1}s"),
+        whole @ 60..3600 => format!("{}m {:02}s", whole / 60, whole % 60),
+        whole => format!("{}h {:02}m", whole / 3600, whole / 60 % 60),
+    }
+}
+
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,5 @@
+//! Tests of the built binary. They are one crate, so that it is linked once.
+
+mod support;
+
+mod lint;
