@@ -11,7 +11,10 @@ states:
 
 #[test]
 fn json_gives_exact_positions_in_characters() {
-    let findings = Project::with("flow.yaml", TYPO).waypost(&["lint", "--json", "--level", "error"]).exits(1).json();
+    let findings = Project::with("flow.yaml", TYPO)
+        .waypost(&["lint", "--json", "--level", "error"])
+        .exits(1)
+        .json();
     let expected = serde_json::json!([{
         "file": "flow.yaml", "line": 4, "column": 30, "end_line": 4, "end_column": 36,
         "severity": "error", "check": "missing-target",

@@ -21,11 +21,13 @@ pub(crate) struct Placed {
     pub(crate) severity: Severity,
     check: &'static str,
     message: String,
+    /// The first line, and what to underline in it.
     #[serde(skip)]
-    excerpt: String,
-    #[serde(skip)]
-    underline: Range<usize>,
+    excerpt: Option<(String, Range<usize>)>,
 }
+
+/// A minified file is one line, which must not be copied for each finding.
+const LONGEST_EXCERPT: usize = 4000;
 
 /// Keeps the findings of at least `level`.
 pub(crate) fn place(workflow: &Workflow, findings: &[Finding], level: Severity) -> Vec<Placed> {
@@ -37,7 +39,7 @@ pub(crate) fn place(workflow: &Workflow, findings: &[Finding], level: Severity) 
         placed.extend(findings.iter().map(|finding| {
             let span = finding.location.span;
             let (start, end) = (lines.position(span.start()), lines.position(span.end()));
-            let line = around(&source.text, lines.line(start.line), span.start());
+            let line = lines.line(start.line);
             let within = |offset: usize| offset.clamp(line.start, line.end) - line.start;
             Placed {
                 file: short_path(&source.path).into_owned(),
@@ -48,19 +50,13 @@ pub(crate) fn place(workflow: &Workflow, findings: &[Finding], level: Severity) 
                 severity: finding.severity,
                 check: finding.rule,
                 message: finding.message.clone(),
-                underline: within(span.start())..within(span.end()),
-                excerpt: source.text[line].to_owned(),
+                excerpt: (1..=LONGEST_EXCERPT).contains(&line.len()).then(|| {
+                    (source.text[line.clone()].to_owned(), within(span.start())..within(span.end()))
+                }),
             }
         }));
     }
     placed
-}
-
-/// The part of a line that is worth copying, since a minified file is one line.
-fn around(text: &str, line: Range<usize>, offset: usize) -> Range<usize> {
-    const REACH: usize = 400;
-    text.ceil_char_boundary(offset.saturating_sub(REACH)).max(line.start)
-        ..text.floor_char_boundary(offset + REACH).min(line.end)
 }
 
 impl Placed {
@@ -71,12 +67,16 @@ impl Placed {
             Severity::Warning => Level::WARNING,
             Severity::Info => Level::INFO,
         };
-        // The snippet would work out its own column, which is wrong for a part of a line.
-        let origin = Origin::path(&self.file).line(self.line).char_column(self.column);
-        let underline = AnnotationKind::Primary.span(self.underline.clone());
-        let snippet = Snippet::source(&self.excerpt).line_start(self.line).annotation(underline);
-        let report =
-            [level.primary_title(&self.message).id(self.check).element(origin).element(snippet)];
+        let title = level.primary_title(&self.message).id(self.check);
+        let report = [match &self.excerpt {
+            Some((line, underline)) => {
+                let snippet = Snippet::source(line).path(&self.file).line_start(self.line);
+                title.element(snippet.annotation(AnnotationKind::Primary.span(underline.clone())))
+            }
+            None => {
+                title.element(Origin::path(&self.file).line(self.line).char_column(self.column))
+            }
+        }];
         Renderer::styled().render(&report) + "\n\n"
     }
 }

@@ -24,11 +24,21 @@ pub(super) enum Edit {
 pub(super) fn plan(text: &str, stop: &Stop, message: &str) -> Repair {
     let site = Site { text, stop, message };
     let next = site.next_token();
-    site.under_indented()
+    let mut repair = site
+        .under_indented()
         .or_else(|| site.tabs(next))
         .or_else(|| site.in_brackets(next))
         .or_else(|| site.stray_colon())
-        .unwrap_or_else(|| site.broken_token(next))
+        .unwrap_or_else(|| site.broken_token(next));
+    // Text pasted from a web page has these, and they look like any other space.
+    if let Some((message, range)) = &mut repair.error
+        && let line = site.line(range.start).content
+        && (line.starts_with('\u{a0}') || line.contains(":\u{a0}") || line.contains("-\u{a0}"))
+    {
+        *message =
+            "this line has a no-break space (U+00A0) where YAML needs a plain one".to_owned();
+    }
+    repair
 }
 
 struct Site<'a> {

@@ -202,6 +202,7 @@ fn a_half_typed_line_costs_nothing_else() {
     assert_recovers("    k: *nowhere", "*nowhere", "no anchor");
     assert_recovers("    k: \"a\" b", "\"a\" b", "follows the closing quote");
     assert_recovers("\tk: v", "k: v", "tab");
+    assert_recovers("    k:\u{a0}v", "k:\u{a0}v", "no-break space");
     assert_recovers("   k: v", "k: v", "line up");
 }
 
