@@ -1,5 +1,17 @@
 //! What the tests share.
 
+mod agent;
+mod background;
+mod kills;
+mod mock_api;
 mod project;
+mod running;
+mod terminal;
 
-pub(crate) use project::Project;
+pub(crate) use agent::{FakeAgent, Reply};
+pub(crate) use background::{Background, wait_until};
+pub(crate) use kills::survives_kills;
+pub(crate) use mock_api::{Answer, MockApi};
+pub(crate) use project::{Finished, Project};
+pub(crate) use running::{RESUME, RUN, column};
+pub(crate) use terminal::Terminal;

@@ -1,0 +1,49 @@
+//! A pseudo-terminal for a command's stdin and stderr.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::pty::{self, OpenptFlags};
+
+use super::{Background, wait_until};
+
+pub(crate) struct Terminal {
+    keyboard: File,
+    screen: Arc<Mutex<Vec<u8>>>,
+}
+
+impl Terminal {
+    pub(crate) fn spawn(mut command: Command) -> (Self, Background) {
+        let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC).unwrap();
+        pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
+        let name = pty::ptsname(&master, Vec::new()).unwrap();
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let device = rustix::fs::open(name, flags, Mode::empty()).unwrap();
+        command.env("TERM", "xterm").stdin(device.try_clone().unwrap()).stderr(device);
+
+        let terminal = Self { keyboard: master.into(), screen: Arc::default() };
+        let (mut output, screen) =
+            (terminal.keyboard.try_clone().unwrap(), terminal.screen.clone());
+        thread::spawn(move || {
+            let mut buffer = [0; 4096];
+            while let Ok(length @ 1..) = output.read(&mut buffer) {
+                screen.lock().unwrap().extend(&buffer[..length]);
+            }
+        });
+        (terminal, Background::keeping_stderr(&mut command))
+    }
+
+    /// Types `keys` once `question` has been shown.
+    #[track_caller]
+    pub(crate) fn answer(&mut self, question: &str, keys: &str) {
+        wait_until(&format!("the terminal shows {question:?}"), || {
+            String::from_utf8_lossy(&self.screen.lock().unwrap()).contains(question)
+        });
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+    }
+}
