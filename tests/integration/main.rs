@@ -2,5 +2,8 @@
 
 mod support;
 
+mod durability;
 mod lint;
+mod processes;
 mod raymond;
+mod runs;
