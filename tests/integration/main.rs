@@ -6,4 +6,5 @@ mod durability;
 mod lint;
 mod processes;
 mod raymond;
+mod real_agents;
 mod runs;

@@ -1,0 +1,181 @@
+//! The real `claude` and `pi`, with a made-up key, against a mock of the API.
+//!
+//! Put them and Node 22 on `PATH`, and run `cargo test --test integration real_agents -- --ignored`.
+
+use std::os::unix::fs::symlink;
+use std::{env, fs};
+
+use serde_json::json;
+
+use crate::support::{Answer, Finished, MockApi, Project, RUN, column};
+
+/// Links a program from this process's `PATH` into the project's.
+fn borrow(project: &Project, program: &str) {
+    let folders = env::var_os("PATH").unwrap_or_default();
+    let found =
+        env::split_paths(&folders).map(|path| path.join(program)).find(|path| path.is_file());
+    let found = found.unwrap_or_else(|| panic!("this test needs `{program}` on PATH"));
+    let link = project.bin().join(program);
+    if !link.exists() {
+        symlink(found.canonicalize().unwrap(), link).unwrap();
+    }
+}
+
+fn run_claude(project: &Project, api: &MockApi, options: &[&str]) -> Finished {
+    borrow(project, "claude");
+    Finished::of(project.command(RUN).args(options).envs([
+        ("ANTHROPIC_BASE_URL", &*api.url),
+        ("ANTHROPIC_API_KEY", "made-up"),
+        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        ("CLAUDE_CODE_MAX_RETRIES", "0"),
+    ]))
+}
+
+fn run_pi(project: &Project, api: &MockApi) -> Finished {
+    borrow(project, "pi");
+    borrow(project, "node");
+    let models = json!({"providers": {"mock": {
+        "baseUrl": api.url, "api": "anthropic-messages", "apiKey": "made-up",
+        "models": [{"id": "m1", "cost": {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}}],
+    }}});
+    let settings = json!({"retry": {"enabled": false, "provider": {"maxRetries": 0}}});
+    let folder = project.home().join(".pi/agent");
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(folder.join("models.json"), models.to_string()).unwrap();
+    fs::write(folder.join("settings.json"), settings.to_string()).unwrap();
+    project.append("flow.yaml", "backend: pi\n");
+    Finished::of(project.command(RUN).args(["--model", "mock/m1"]).env("PI_OFFLINE", "1"))
+}
+
+fn one_prompt(prompt: &str) -> Project {
+    Project::with_states(&format!("\n  START:\n    prompt: '{prompt} <result>...</result>'"))
+}
+
+fn check_conversations(run: impl Fn(&Project, &MockApi) -> Finished) {
+    let project = Project::with_states(
+        r#"
+        START: {prompt: Say-one <goto>SECOND</goto>}
+        SECOND: {prompt: 'Say-two <call return="BACK">ASIDE</call>'}
+        ASIDE: {prompt: Say-three <result>...</result>}
+        BACK: {prompt: 'Say-four {{input}} <reset>FRESH</reset>'}
+        FRESH: {prompt: Say-five <result>...</result>}"#,
+    );
+    let api = MockApi::start([
+        ("Say-five", Answer::Text("<result>all said</result>")),
+        ("Say-four", Answer::Text("Said-four <reset>FRESH</reset>")),
+        ("Say-three", Answer::Text("Said-three <result>returned</result>")),
+        ("Say-two", Answer::Text(r#"Said-two <call return="BACK">ASIDE</call>"#)),
+        ("Say-one", Answer::Text("Said-one <goto>SECOND</goto>")),
+    ]);
+    run(&project, &api).prints("all said");
+
+    let remembered = |prompt| {
+        let history = api.history_at(prompt);
+        let replies = ["one", "two", "three", "four"].into_iter();
+        replies.filter(|reply| history.contains(&format!("Said-{reply}"))).collect::<Vec<_>>()
+    };
+    assert_eq!(remembered("Say-two"), ["one"]);
+    assert_eq!(remembered("Say-three"), ["one", "two"], "a fork has its parent's past");
+    assert_eq!(remembered("Say-four returned"), ["one", "two"], "and leaves the parent alone");
+    assert_eq!(remembered("Say-five"), [""; 0]);
+
+    // The calls use the same number of tokens, so a running total would show as a difference.
+    let record = project.record("r");
+    let costs: Vec<f64> =
+        column(&record["steps"], "cost_usd").iter().map(|cost| cost.parse().unwrap()).collect();
+    assert!(costs[0] > 0.0 && costs.iter().all(|cost| (cost - costs[0]).abs() < 1e-9), "{costs:?}");
+    assert!((record["run"]["cost_usd"].as_f64().unwrap() - 5.0 * costs[0]).abs() < 1e-9);
+}
+
+fn check_api_failure(run: impl Fn(&Project, &MockApi) -> Finished) {
+    let project = one_prompt("Try-it");
+    run(&project, &MockApi::start([("Try-it", Answer::Status(500))]))
+        .exits(1)
+        .says("the mock says no")
+        .says("3 attempts");
+    assert_eq!(column(&project.record("r")["steps"], "status"), ["failed"; 3]);
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn claude_continues_and_forks_a_conversation_and_each_call_has_its_own_cost() {
+    check_conversations(|project, api| run_claude(project, api, &[]));
+}
+
+#[test]
+#[ignore = "needs pi and node"]
+fn pi_continues_and_forks_a_conversation_and_each_call_has_its_own_cost() {
+    check_conversations(run_pi);
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn claude_fails_the_run_when_the_api_fails() {
+    check_api_failure(|project, api| run_claude(project, api, &[]));
+}
+
+#[test]
+#[ignore = "needs pi and node"]
+fn pi_fails_the_run_when_the_api_fails_though_it_exits_0() {
+    check_api_failure(run_pi);
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn claude_is_denied_a_tool_until_the_settings_allow_it() {
+    let project = one_prompt("Build-it");
+    project.write("build.sh", "echo yes > built\n");
+    let api = MockApi::start([
+        ("tool_result", Answer::Text("<result>tried</result>")),
+        ("Build-it", Answer::Tool("Bash", json!({"command": "bash build.sh"}))),
+    ]);
+    run_claude(&project, &api, &[])
+        .prints("tried")
+        .says("denied `Bash: bash build.sh`")
+        .says(r#"allowed_tools = ["Bash"]"#);
+    assert_eq!(project.read("built"), "");
+
+    project.write("waypost.toml", r#"allowed_tools = ["Bash"]"#);
+    let allowed = run_claude(&project, &api, &[]).prints("tried");
+    assert!(!allowed.stderr.contains("denied"), "{}", allowed.stderr);
+    assert_eq!(project.read("built"), "yes\n");
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn claude_may_write_to_its_task_folder_after_a_cd() {
+    let project = Project::with_states(
+        r#"
+        START:
+          sh: mkdir part; echo '<reset cd="part">NOTE</reset>'
+        NOTE:
+          prompt: Take-notes in {{task_folder}} <result>...</result>"#,
+    );
+    let notes = ".waypost/tasks/r/main/notes.txt";
+    let input = json!({"file_path": project.path(notes), "content": "noted"});
+    let api = MockApi::start([
+        ("tool_result", Answer::Text("<result>written</result>")),
+        ("Take-notes", Answer::Tool("Write", input)),
+    ]);
+    let run = run_claude(&project, &api, &[]).prints("written");
+    assert_eq!(project.read(notes), "noted", "{}", run.stderr);
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn claude_gets_a_slash_command_in_the_input_as_text() {
+    let project = one_prompt("{{input}}");
+    let api = MockApi::start([("/clear", Answer::Text("<result>only text</result>"))]);
+    run_claude(&project, &api, &["--input", "/clear"]).prints("only text");
+    assert!(!api.history_at("/clear").contains("<command-name>"));
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn claude_gets_a_file_mention_in_the_input_as_text() {
+    let project = one_prompt("Sum-up {{input}}");
+    project.write("private.txt", "Not-for-the-model");
+    let api = MockApi::start([("Sum-up", Answer::Text("<result>only text</result>"))]);
+    run_claude(&project, &api, &["--input", "@private.txt"]).prints("only text");
+    assert!(!api.history_at("Sum-up").contains("Not-for-the-model"), "the file was attached");
+}
