@@ -98,6 +98,23 @@ fn a_resume_ends_the_orphan_of_its_step_but_not_an_earlier_steps_server() {
 }
 
 #[test]
+fn a_resume_ends_an_orphan_that_cleared_its_environment() {
+    let project = Project::with_states(
+        r#"
+        START:
+          sh: |
+            [ -e orphan ] || exec env -i bash -c 'echo $$ > orphan; exec sleep 120'
+            echo '<result>done</result>'"#,
+    );
+    let run = project.spawn(RUN);
+    let orphan = project.stray("orphan");
+    wait_until("the step is recorded", || project.record("r")["run"]["step_count"] == 1);
+    run.stop(Signal::KILL);
+    project.resume(&[]).prints("done");
+    assert!(!orphan.is_alive(), "the step ran beside its orphan");
+}
+
+#[test]
 fn a_run_has_one_owner() {
     let project = Project::with_states(GATED);
     let run = project.spawn(RUN);
