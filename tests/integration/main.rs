@@ -8,3 +8,4 @@ mod processes;
 mod raymond;
 mod real_agents;
 mod runs;
+mod server;
