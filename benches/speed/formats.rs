@@ -1,0 +1,44 @@
+//! What the lint and editing measures must know of a format. A new one is a generator and an entry.
+
+use std::hint::black_box;
+
+use yaml_rust2::parser::{Event, Parser};
+
+use crate::raymond;
+
+pub(crate) struct Format {
+    pub(crate) name: &'static str,
+    pub(crate) file: &'static str,
+    /// A workflow of that many states, which lints clean.
+    pub(crate) generate: fn(usize) -> String,
+    /// The least that any tool must do with the text.
+    pub(crate) bare_pass: fn(&str),
+    /// Appended to the workflow, it is the error `fault_check`: proof that all was analysed.
+    pub(crate) fault: &'static str,
+    pub(crate) fault_check: &'static str,
+    /// Text after which typing is harmless.
+    pub(crate) before_prose: &'static str,
+    /// Text after which names are offered.
+    pub(crate) before_name: &'static str,
+    /// Text after which `half_typed`, as a line of its own, breaks the syntax.
+    pub(crate) before_key: &'static str,
+    pub(crate) half_typed: &'static str,
+}
+
+pub(crate) const FORMATS: &[Format] = &[Format {
+    name: "Raymond",
+    file: "flow.yaml",
+    generate: raymond::realistic,
+    bare_pass: yaml_events,
+    fault: "    timeout: soon\n",
+    fault_check: "invalid-type",
+    before_prose: "prompt: |\n      ",
+    before_name: "<goto>",
+    before_key: "model: opus\n",
+    half_typed: "    eff",
+}];
+
+fn yaml_events(text: &str) {
+    let mut parser = Parser::new_from_str(text);
+    while black_box(parser.next_token().expect("valid YAML")).0 != Event::StreamEnd {}
+}
