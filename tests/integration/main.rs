@@ -9,3 +9,5 @@ mod raymond;
 mod real_agents;
 mod runs;
 mod server;
+#[cfg(unix)]
+mod neovim;

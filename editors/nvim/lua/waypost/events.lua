@@ -1,0 +1,168 @@
+-- Shows each `waypost/runEvent`.
+
+local output = require('waypost.output')
+local questions = require('waypost.questions')
+local runs = require('waypost.runs')
+local stream = require('waypost.stream')
+
+local M = {}
+
+--- Each type of event has only some of these fields.
+---@class waypost.Event
+---@field type string
+---@field run_id string
+---@field workflow string
+---@field resumed boolean
+---@field step integer
+---@field name string
+---@field agent string
+---@field kind string
+---@field status string
+---@field stream string
+---@field text string
+---@field message string
+---@field prompt string
+---@field seconds number
+---@field cost_usd number
+---@field total_cost_usd number
+---@field files? string[]
+---@field result? string
+---@field error? string
+---@field file? string
+---@field line? integer
+
+---@param text string
+---@param highlight? string
+---@param prefix? string
+local function say(text, highlight, prefix)
+  output.append(vim.split((text:gsub('\n$', '')), '\n', { plain = true }), highlight, prefix)
+end
+
+---@param lines string[]
+local function quote(lines)
+  output.append(lines, 'Comment', '  │ ')
+end
+
+---@param path string
+---@return string
+local function short(path)
+  return vim.fn.fnamemodify(path, ':~:.')
+end
+
+---@param event waypost.Event
+---@return string
+local function step_name(event)
+  return event.agent == 'main' and event.name or ('%s [%s]'):format(event.name, event.agent)
+end
+
+---@param run waypost.Run
+---@param step integer
+local function finish_streams(run, step)
+  for _, open in vim.spairs(run.streams[step] or {}) do
+    quote(stream.finish(open))
+  end
+  run.streams[step] = nil
+end
+
+---@type table<string, fun(event: waypost.Event, run: waypost.Run)>
+local show = {}
+
+function show.run_started(event)
+  output.separate()
+  local verb = event.resumed and 'Resuming' or 'Running'
+  say(('%s %s (run %s)'):format(verb, short(event.workflow), event.run_id), 'Title')
+  output.open()
+end
+
+function show.step_started(event)
+  -- A question bears the name of the step that just raised it.
+  if event.kind ~= 'question' then
+    say('▶ ' .. step_name(event), 'Function')
+  end
+end
+
+function show.output(event, run)
+  local streams = run.streams[event.step] or {}
+  run.streams[event.step] = streams
+  streams[event.stream] = streams[event.stream] or stream.new()
+  quote(stream.feed(streams[event.stream], event.text))
+end
+
+function show.step_finished(event, run)
+  finish_streams(run, event.step)
+  questions.close(run, event.step)
+  if event.status == 'failed' then
+    -- The first line is enough: if the run fails of it, the whole error follows.
+    local reason = (event.error or 'failed'):match('[^\n]*')
+    say(('%s: %s'):format(step_name(event), reason), 'DiagnosticWarn', '  ')
+  end
+  if event.cost_usd > 0 then
+    local cost = '%s took %.1f s and cost $%.4f; $%.4f so far'
+    say(
+      cost:format(step_name(event), event.seconds, event.cost_usd, event.total_cost_usd),
+      'Comment',
+      '  '
+    )
+  end
+end
+
+function show.print(event)
+  say(event.text, nil, '  ')
+end
+
+function show.notice(event)
+  say(event.message, 'DiagnosticWarn', '! ')
+end
+
+function show.question(event, run)
+  say(vim.trim(event.prompt), 'Question', '? ')
+  output.append(vim.tbl_map(short, event.files or {}), 'Directory', '  ')
+  say('If you dismiss the question, :WaypostAnswer brings it back.', 'Comment', '  ')
+  output.open()
+  questions.add({ run = run, step = event.step, prompt = event.prompt })
+end
+
+function show.run_ended(event, run)
+  run.has_ended = true
+  for step in pairs(run.streams) do
+    finish_streams(run, step)
+  end
+  local cost = event.total_cost_usd > 0 and (' ($%.4f)'):format(event.total_cost_usd) or ''
+  if event.status == 'completed' then
+    say('✓ Completed' .. cost, 'DiagnosticOk')
+    if event.result and event.result:find('%S') then
+      say(event.result)
+    end
+    return
+  end
+  if event.status == 'failed' then
+    local place = event.file and ('%s:%d: '):format(short(event.file), event.line) or ''
+    say(('✗ Failed%s\n%s%s'):format(cost, place, event.error), 'DiagnosticError')
+    output.open()
+  else
+    say((event.status == 'asking' and '■ Paused' or '■ Cancelled') .. cost, 'DiagnosticWarn')
+  end
+  say('Go on with :WaypostResume ' .. run.id, 'Comment')
+end
+
+---@param fields table The notification's parameters.
+---@param client_id integer
+function M.handle(fields, client_id)
+  ---@type waypost.Event
+  local event = vim.tbl_map(function(value)
+    if value ~= vim.NIL then
+      return value
+    end
+  end, fields)
+  if event.type == 'run_started' then
+    runs.add(event.run_id, client_id, event.workflow)
+  end
+  local run = runs.latest(function(candidate)
+    return candidate.id == event.run_id
+  end)
+  if run and show[event.type] then
+    show[event.type](event, run)
+  end
+end
+
+return M

@@ -1,0 +1,38 @@
+-- The runs that this editor has seen.
+
+local M = {}
+
+---@class waypost.Run
+---@field id string
+---@field client_id integer
+---@field workflow string Path of the workflow's file or folder.
+---@field has_ended? boolean
+---@field streams table<integer, table<string, waypost.Stream>> Of unfinished steps, by step and name.
+
+---@type waypost.Run[] In the order in which they last started.
+local runs = {}
+
+---@param id string
+---@param client_id integer
+---@param workflow string
+function M.add(id, client_id, workflow)
+  runs = vim.tbl_filter(function(run)
+    return run.id ~= id
+  end, runs)
+  table.insert(runs, { id = id, client_id = client_id, workflow = workflow, streams = {} })
+end
+
+---@param is_wanted fun(run: waypost.Run): boolean
+---@return waypost.Run?
+function M.latest(is_wanted)
+  return vim.iter(runs):rfind(is_wanted)
+end
+
+--- A run goes down with its server, which then reports no end.
+---@param run waypost.Run
+---@return boolean
+function M.is_live(run)
+  return not run.has_ended and vim.lsp.get_client_by_id(run.client_id) ~= nil
+end
+
+return M

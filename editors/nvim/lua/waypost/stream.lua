@@ -1,0 +1,58 @@
+-- Turns the pieces of a step's output into whole lines, so that parallel steps do not mix in one.
+
+local M = {}
+
+--- Output that never ends a line is broken after this many bytes.
+local MAX_PARTIAL = 2000
+
+local TAGS = { 'goto', 'reset', 'call', 'function', 'fork', 'result', 'ask', 'print' }
+
+---@class waypost.Stream
+---@field partial string The line that has not ended yet.
+---@field closer? string What ends the tag that is being skipped.
+
+---@return waypost.Stream
+function M.new()
+  return { partial = '' }
+end
+
+--- Drops the tags that lead a line: they come again as steps, prints, questions and results.
+---@param stream waypost.Stream
+---@param line string
+---@return string? rest
+local function without_tags(stream, line)
+  if not stream.closer then
+    local name = line:match('^%s*<([%l-]+)[%s>]')
+    if not (name and vim.list_contains(TAGS, (name:gsub('%-workflow$', '')))) then
+      return line
+    end
+    stream.closer = '</' .. name .. '>'
+  end
+  local _, last = line:find(stream.closer, 1, true)
+  if not last then
+    return nil
+  end
+  stream.closer = nil
+  return line:find('%S', last + 1) and without_tags(stream, line:sub(last + 1)) or nil
+end
+
+---@param stream waypost.Stream
+---@param text string
+---@return string[] lines Those that `text` completes.
+function M.feed(stream, text)
+  local pieces = vim.split(stream.partial .. text, '\n', { plain = true })
+  stream.partial = #pieces[#pieces] <= MAX_PARTIAL and table.remove(pieces) or ''
+  local lines = {}
+  for _, piece in ipairs(pieces) do
+    lines[#lines + 1] = without_tags(stream, piece)
+  end
+  return lines
+end
+
+---@param stream waypost.Stream
+---@return string[] lines
+function M.finish(stream)
+  return stream.partial ~= '' and M.feed(stream, '\n') or {}
+end
+
+return M

@@ -1,0 +1,78 @@
+//! The plugin in real, headless Neovim. The steps are in `editors/nvim/tests/scenarios.lua`.
+
+use std::env;
+use std::os::unix::fs::symlink;
+
+use crate::support::Project;
+
+const SCENARIOS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/editors/nvim/tests/scenarios.lua");
+
+fn play(scenario: &str) {
+    let nvim = env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .map(|folder| folder.join("nvim"))
+        .find(|path| path.is_file())
+        .expect("this test needs `nvim` on PATH");
+    let project = Project::new();
+    symlink(env!("CARGO_BIN_EXE_waypost"), project.bin().join("waypost")).unwrap();
+    let arguments = ["--clean", "--headless", "-l", SCENARIOS, scenario];
+    let output = project.program(nvim).args(arguments).output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{stderr}");
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "passed\n", "{stderr}");
+    // An error in a callback is printed, but does not change the exit status.
+    assert!(!stderr.contains("stack traceback"), "{stderr}");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn a_workflow_is_mended_saved_run_and_answered() {
+    play("edit_and_run");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn a_cancelled_or_failed_run_resumes_with_the_edits() {
+    play("cancel_and_resume");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn an_answer_goes_to_the_question_that_was_put() {
+    play("parallel_questions");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn a_cancelled_question_takes_no_answer_until_the_run_resumes() {
+    play("late_answer");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn the_lens_saves_its_own_workflow_and_nothing_else() {
+    play("lens_saves_a_folder");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn the_output_window_keeps_only_the_latest_lines() {
+    play("bounded_output");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn a_command_that_cannot_work_says_why() {
+    play("plain_errors");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn a_missing_binary_is_reported_once() {
+    play("missing_binary");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn the_config_file_works_without_the_plugin() {
+    play("config_alone");
+}
