@@ -3,6 +3,7 @@
 mod support;
 
 mod durability;
+mod examples;
 mod lint;
 mod processes;
 mod raymond;
