@@ -29,7 +29,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Times waypost on generated workflows
 #[derive(Parser)]
-#[command(bin_name = "cargo bench --bench speed --")]
+#[command(bin_name = "cargo bench --")]
 struct Options {
     /// The size of the workflow to lint and edit
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = at_least(2))]

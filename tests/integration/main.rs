@@ -1,14 +1,15 @@
 //! Tests of the built binary. They are one crate, so that it is linked once.
 
+#![cfg(unix)]
+
 mod support;
 
 mod durability;
 mod examples;
 mod lint;
+mod neovim;
 mod processes;
 mod raymond;
 mod real_agents;
 mod runs;
 mod server;
-#[cfg(unix)]
-mod neovim;

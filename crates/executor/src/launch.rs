@@ -37,8 +37,9 @@ pub enum OnAsk {
 /// What to change as a run is resumed.
 #[derive(Clone, Debug, Default)]
 pub struct Resumption {
-    /// For the oldest open question.
     pub answer: Option<String>,
+    /// The step whose question the answer is for, if it is not simply the oldest.
+    pub answer_to: Option<u32>,
     pub budget: Option<f64>,
     pub on_ask: Option<OnAsk>,
     /// The name or number of a step to run again from.

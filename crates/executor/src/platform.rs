@@ -3,7 +3,10 @@
 use std::fs::DirBuilder;
 use std::io;
 use std::path::Path;
+use std::thread;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use tokio::process::Command;
@@ -33,13 +36,12 @@ pub(crate) fn ask_to_end(tree: &dyn ChildWrapper) -> bool {
     return false;
 }
 
-/// Kills the processes whose `variable` has a value that `is_doomed`, and says how many there were.
-/// This reaches those that left their process group, and those of a run that was itself killed.
-pub(crate) fn kill_marked(variable: &str, is_doomed: impl Fn(&str) -> bool) -> usize {
-    let Ok(mut system) = System::new() else { return 0 };
+/// Kills the processes whose `variable` has a value that `is_doomed`. This reaches those that left
+/// their process group, and those of a run that was itself killed.
+pub(crate) fn kill_marked(variable: &str, is_doomed: impl Fn(&str) -> bool) {
+    let Ok(mut system) = System::new() else { return };
     let environment =
         ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, environment);
     let is_marked = |process: &&Process| {
         let mut values = process
             .environ()
@@ -47,7 +49,35 @@ pub(crate) fn kill_marked(variable: &str, is_doomed: impl Fn(&str) -> bool) -> u
             .filter_map(|pair| pair.to_str()?.strip_prefix(variable)?.strip_prefix('='));
         process.pid().as_u32() != std::process::id() && values.any(&is_doomed)
     };
-    system.processes().values().filter(is_marked).filter(|process| kill_with_group(process)).count()
+    // One may start another as it is being found.
+    for _ in 0..100 {
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, environment);
+        if system
+            .processes()
+            .values()
+            .filter(is_marked)
+            .filter(|process| kill_with_group(process))
+            .count()
+            == 0
+        {
+            return;
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// The time tells the process that is meant from a later one that was given the same id.
+pub(crate) fn kill_tree_started_at(pid: u32, time: Timestamp) {
+    let (Ok(mut system), pid) = (System::new(), sysinfo::Pid::from_u32(pid)) else { return };
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[pid]),
+        true,
+        ProcessRefreshKind::nothing(),
+    );
+    // The system keeps whole seconds, both for the start and for the boot that it counts from.
+    let is_meant =
+        |process: &&Process| (0..=2).contains(&(time.as_second() - process.start_time() as i64));
+    system.process(pid).filter(is_meant).map(kill_with_group);
 }
 
 /// The group holds any child that cleared its environment.

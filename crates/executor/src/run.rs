@@ -9,10 +9,9 @@ use tokio_util::sync::CancellationToken;
 use waypost_formats::raymond::Target;
 use waypost_formats::{Disk, Platform};
 
-use crate::effects::process::end_strays;
 use crate::seam::{Command, Desk, Seam};
 use crate::settings::Settings;
-use crate::store::{Journal, Outcome, RunStatus, Store};
+use crate::store::{Journal, Outcome, Store};
 use crate::{
     Checked, Ending, Error, Event, EventKind, Failure, Launch, OnAsk, Resumption, StepKind,
     StepStatus, raymond,
@@ -73,26 +72,30 @@ impl Run {
     /// Takes over a run of the project that holds `directory`. A refusal leaves it as it was.
     pub fn resume(directory: &Path, id: &str, changes: Resumption) -> Result<Self, Error> {
         let journal = Journal::open(Store::holding(directory, id)?, id)?;
-        // With this process as its owner, a run that still says `Running` is one that was killed.
-        if journal.run.status == RunStatus::Running {
-            let is_unfinished = |number: &str| {
-                number.parse().is_ok_and(|number| matches!(journal.is_finished(number), Ok(false)))
-            };
-            end_strays(&journal.marker(), is_unfinished);
-        }
         let mut launch = journal.run.launch.clone();
         launch.budget = changes.budget.or(launch.budget);
         launch.on_ask = changes.on_ask.or(launch.on_ask);
         let plan = Plan::new(launch)?;
         plan.setup.check_ready(&plan.checked, &plan.launch)?;
         let find_step = |step: &String| {
-            journal.find_step(step)?.ok_or_else(|| Error::from(format!("run `{id}` has not been through a step `{step}`; `waypost runs show {id}` lists its steps")))
+            journal.find_step(step)?.ok_or_else(|| {
+                Error::from(format!(
+                    "run `{id}` has not been through a step `{step}`; `waypost runs show {id}` \
+                     lists its steps"
+                ))
+            })
         };
         let from = changes.from.as_ref().map(find_step).transpose()?;
         if let Some(output) = changes.answer.clone() {
-            let question = journal.oldest_question()?.ok_or_else(|| {
-                format!("run `{id}` is not waiting for an answer; resume it without one")
-            })?;
+            let question =
+                journal.open_question(changes.answer_to)?.ok_or_else(|| {
+                    match changes.answer_to {
+                        Some(step) => format!("run `{id}` has no open question at step {step}"),
+                        None => format!(
+                            "run `{id}` is not waiting for an answer; resume it without one"
+                        ),
+                    }
+                })?;
             journal.end_step(
                 question,
                 StepKind::Question,

@@ -70,8 +70,9 @@ fn the_sample_in_each_rule_s_documentation_is_flagged_as_shown() {
 #[test]
 fn the_rule_reference_is_current() {
     let mut page = String::from(
-        "# Lint rules\n\nThis page is generated from the rules' own documentation by `UPDATE_DOCS=1 cargo test`. \
-         Its samples run as tests.\nCarets mark what is flagged, and `--- PATH` begins a file of a folder.\n",
+        "# Lint rules\n\nThis page is generated from the rules' own documentation by \
+         `UPDATE_DOCS=1 cargo test`. Its samples run as tests.\nCarets mark what is flagged, and \
+         `--- PATH` begins a file of a folder.\n",
     );
     for rule in RULES {
         page += &format!(

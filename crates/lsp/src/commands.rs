@@ -87,7 +87,7 @@ async fn run(backend: &Backend, argument: RunArgument) -> Result<Value, String> 
 
 async fn resume(
     backend: &Backend,
-    RunReference { run_id, input, .. }: RunReference,
+    RunReference { run_id, input, step }: RunReference,
 ) -> Result<Value, String> {
     let open = backend
         .documents
@@ -112,7 +112,7 @@ async fn resume(
     {
         saved_workflow(backend, path)?;
     }
-    let changes = Resumption { answer: input, ..Resumption::default() };
+    let changes = Resumption { answer: input, answer_to: step, ..Resumption::default() };
     start(backend, directory.clone(), move || Run::resume(&directory, &run_id, changes)).await
 }
 

@@ -21,6 +21,7 @@ struct Buffer {
     uri: Url,
     version: i32,
     text: Rope,
+    is_edited: bool,
 }
 
 #[derive(Clone)]
@@ -47,8 +48,12 @@ pub(crate) fn path_of(uri: &Url) -> PathBuf {
 
 impl Documents {
     pub(crate) fn open(&self, item: TextDocumentItem) {
-        let buffer =
-            Buffer { version: item.version, text: Rope::from_str(&item.text), uri: item.uri };
+        let buffer = Buffer {
+            version: item.version,
+            text: Rope::from_str(&item.text),
+            uri: item.uri,
+            is_edited: false,
+        };
         self.buffers.insert(path_of(&buffer.uri), buffer);
         self.forget_disk();
     }
@@ -57,6 +62,11 @@ impl Documents {
         self.buffers.remove(&path_of(uri));
         let open = self.open_paths();
         self.loaded.retain(|root, _| open.iter().any(|path| root_of(path) == root));
+        self.forget_disk();
+    }
+
+    pub(crate) fn save(&self, uri: &Url) {
+        self.buffers.alter(&path_of(uri), |_, buffer| Buffer { is_edited: false, ..buffer });
         self.forget_disk();
     }
 
@@ -74,7 +84,7 @@ impl Documents {
     ) {
         let path = path_of(uri);
         let Some(mut buffer) = self.buffers.get_mut(&path) else { return };
-        buffer.version = version;
+        (buffer.version, buffer.is_edited) = (version, true);
         changes.into_iter().for_each(|change| apply(&mut buffer.text, change, unit));
         for mut loaded in self.loaded.iter_mut() {
             let is_own = loaded.key() == root_of(&path);
@@ -114,10 +124,11 @@ impl Documents {
                     .ok()
                 };
                 // What was a workflow stays one while it is half typed.
-                let was_workflow = stale.is_some_and(|stale| stale.workflow.is_some());
-                let workflow = load(Recognition::Strict)
-                    .or_else(|| was_workflow.then(|| load(Recognition::Lenient))?)
-                    .map(Arc::new);
+                let fallback = stale.and_then(|stale| stale.workflow).map(|earlier| {
+                    let is_edited = self.buffers.get(root).is_some_and(|buffer| buffer.is_edited);
+                    if is_edited { Recognition::As(earlier.format()) } else { Recognition::Lenient }
+                });
+                let workflow = load(Recognition::Strict).or_else(|| load(fallback?)).map(Arc::new);
                 self.loaded.insert(
                     root.to_owned(),
                     Loaded {
@@ -170,11 +181,17 @@ fn apply(text: &mut Rope, change: TextDocumentContentChangeEvent, unit: Unit) {
 /// The disk, with the open buffers laid over it.
 impl Files for Documents {
     fn kind(&self, path: &Path) -> Option<PathKind> {
-        if self.buffers.contains_key(path) { Some(PathKind::File) } else { Disk.kind(path) }
+        if self.buffers.contains_key(path) {
+            return Some(PathKind::File);
+        }
+        // A new buffer's folder may not be made until it is saved.
+        let holds_a_buffer =
+            || self.buffers.iter().any(|buffer| buffer.key().parent() == Some(path));
+        Disk.kind(path).or_else(|| holds_a_buffer().then_some(PathKind::Folder))
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
-        let mut names = Disk.list(folder)?;
+        let mut names = if Disk.kind(folder).is_some() { Disk.list(folder)? } else { Vec::new() };
         let open = self.open_paths().into_iter().filter(|path| path.parent() == Some(folder));
         names.extend(open.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())));
         names.sort_unstable();

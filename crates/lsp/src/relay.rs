@@ -1,5 +1,6 @@
 //! Tells the client of a run: as `waypost/runEvent`, and in standard terms for one with no plugin.
 
+use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
 use lsp_types::notification::{Notification, Progress};
@@ -9,7 +10,7 @@ use serde_json::Value;
 use tokio::runtime;
 use tokio::sync::watch;
 use tower_lsp::Client;
-use waypost_executor::{Ending, Event, EventKind, Handle, Question};
+use waypost_executor::{Ending, Event, EventKind, Handle, Question, StepKind};
 
 enum RunEvent {}
 
@@ -72,7 +73,12 @@ impl Audience {
                     });
                 }
                 EventKind::Question(question) if !self.has_plugin => {
-                    server.spawn(ask(self.client.clone(), run.clone(), question.clone()));
+                    server.spawn(ask(
+                        self.client.clone(),
+                        run.clone(),
+                        event.run_id.clone(),
+                        question.clone(),
+                    ));
                 }
                 _ => {}
             }
@@ -84,6 +90,7 @@ impl Audience {
         let (client, id) = (&self.client, &event.run_id);
         match &event.kind {
             _ if self.has_plugin => {}
+            EventKind::StepStarted { kind: StepKind::Question, .. } => {}
             EventKind::StepStarted { name, .. } => {
                 client.log_message(MessageType::INFO, format!("{id}: {name}")).await;
             }
@@ -163,7 +170,7 @@ async fn show_progress(
 
 /// The protocol has buttons but no text box. For any other answer the run pauses, and so can be
 /// answered from a terminal.
-async fn ask(client: Client, run: Handle, question: Question) {
+async fn ask(client: Client, run: Handle, id: Arc<str>, question: Question) {
     const PAUSE: &str = "Pause, and answer in a terminal";
     let actions = ["yes", "no", PAUSE]
         .map(|title| MessageActionItem { title: title.to_owned(), properties: Default::default() });
@@ -174,6 +181,12 @@ async fn ask(client: Client, run: Handle, question: Question) {
         Ok(Some(choice)) if choice.title == PAUSE => run.stop_asking(),
         Ok(Some(choice)) => drop(run.answer(Some(question.step), choice.title).await),
         // The question stays open for `waypost.answer`.
-        Ok(None) | Err(_) => {}
+        Ok(None) | Err(_) => {
+            let advice = format!(
+                "Run {id} is still waiting. Cancel it to answer with `waypost resume {id} --input \
+                 TEXT`."
+            );
+            client.show_message(MessageType::INFO, advice).await;
+        }
     }
 }

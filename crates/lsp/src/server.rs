@@ -183,7 +183,7 @@ impl LanguageServer for Backend {
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.documents.forget_disk();
+        self.documents.save(&params.text_document.uri);
         self.touch(&params.text_document.uri);
     }
 

@@ -3,6 +3,8 @@
 pub(crate) mod agent;
 pub(crate) mod process;
 
+use std::cell::Cell;
+
 use tokio_util::sync::CancellationToken;
 
 use crate::store::Outcome;
@@ -35,6 +37,8 @@ pub(crate) struct Site<'a> {
     pub(crate) cancel: &'a CancellationToken,
     /// The name and value of the variable that marks the step's processes.
     pub(crate) marker: (&'a str, String),
+    /// Where an effect notes its process, as soon as it has one.
+    pub(crate) pid: &'a Cell<Option<u32>>,
 }
 
 impl Site<'_> {

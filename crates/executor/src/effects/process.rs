@@ -74,6 +74,7 @@ impl Process {
             Ok(tree) => tree,
             Err(error) => return Some(Err(self.explain_spawn_error(&error))),
         };
+        site.pid.set(tree.id());
         let mut stdout = Pipe::new(tree.stdout().take());
         let mut stderr = Pipe::new(tree.stderr().take());
         let stdin = tree.stdin().take().zip(self.stdin.as_ref());
@@ -159,7 +160,8 @@ impl Process {
         }
         match values().max_by_key(|(_, value)| value.len()) {
             Some((name, value)) if error.kind() == io::ErrorKind::ArgumentListTooLong => format!(
-                "cannot start: at {} KiB, `{name}` is too large for an environment variable; hand the text over in a file",
+                "cannot start: at {} KiB, `{name}` is too large for an environment variable; hand \
+                 the text over in a file",
                 value.len() >> 10
             ),
             _ if !self.directory.is_dir() => {
@@ -185,17 +187,7 @@ async fn end_tree(mut tree: Box<dyn ChildWrapper>, site: &Site<'_>) {
     // Both fail only if there is nothing left to end.
     let _ = tree.start_kill();
     let _ = tree.inner_mut().wait().await;
-    end_strays(site.marker.0, |value| value == site.marker.1);
-}
-
-/// Kills marked processes until none is left, since one may start another as it is being found.
-pub(crate) fn end_strays(marker: &str, is_doomed: impl Fn(&str) -> bool) {
-    for _ in 0..100 {
-        if platform::kill_marked(marker, &is_doomed) == 0 {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(5));
-    }
+    platform::kill_marked(site.marker.0, |value| value == site.marker.1);
 }
 
 /// Finds a program as a shell would, and says what to do if it is not there.

@@ -124,7 +124,8 @@ impl Interpreter<'_> {
             ([_, ..], [goto]) if goto.kind == TagKind::Goto => Some(goto),
             _ => {
                 return Err(format!(
-                    "there are {} transition tags, and there must be one, or else forks with at most one `goto`",
+                    "there are {} transition tags, and there must be one, or else forks with at \
+                     most one `goto`",
                     tags.len()
                 ));
             }

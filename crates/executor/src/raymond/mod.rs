@@ -61,14 +61,18 @@ impl Interpreter<'_> {
     }
 
     fn render(&self, text: &str, agent: &Agent) -> String {
-        template::render(text, |name| match name {
+        template::render(text, |name| self.variable(name, agent))
+    }
+
+    fn variable<'a>(&'a self, name: &str, agent: &'a Agent) -> Option<&'a str> {
+        match name {
             "input" => agent.input.as_deref(),
             "workflow_id" => Some(&self.seam.run_id),
             "agent_id" => Some(&agent.id),
             "task_folder" => agent.context.task_folder.to_str(),
             "ask_id" => agent.ask_id.as_deref(),
             _ => agent.variables.get(name).map(String::as_str),
-        })
+        }
     }
 
     fn task_folder(&self, agent_id: &str) -> PathBuf {

@@ -1,7 +1,7 @@
 //! Prompt states: the call, its retries, and reminders for a reply that breaks the policy.
 
 use waypost_formats::raymond::tags::TagKind;
-use waypost_formats::raymond::{Backend, Policy, Word};
+use waypost_formats::raymond::{Backend, Policy, Word, template};
 
 use super::directive::{Author, Directive};
 use super::follow::Moved;
@@ -25,7 +25,10 @@ enum Rejection {
 impl Interpreter<'_> {
     pub(super) async fn run_prompt(&self, visit: &Visit<'_>) -> Result<Moved, Setback> {
         let (state, program) = (visit.state(), program_of(visit.scope.scope()));
-        let prompt = defuse(&state.text, self.render(&state.text, visit.agent));
+        let prompt = template::render(&state.text, |name| {
+            Some(defuse::value(self.variable(name, visit.agent)?, &visit.agent.context.directory))
+        });
+        let prompt = defuse::prompt(&state.text, prompt);
         let first_try = (prompt.clone(), visit.agent.context.conversation.clone());
         let (mut text, mut conversation) = first_try.clone();
         let (mut calls, mut failures, mut rejections) = (0, 0, 0);

@@ -25,7 +25,8 @@ pub(crate) async fn interpret(
     let interpreter = Interpreter { seam, scopes: Scopes::default(), config: setup.config };
     let scope = interpreter.scopes.add(checked);
     if interpreter.config.dangerously_skip_permissions && !seam.launch.skip_permissions {
-        let message = "`dangerously_skip_permissions` in .raymond/config.toml is ignored; only the flag skips permission checks";
+        let message = "`dangerously_skip_permissions` in .raymond/config.toml is ignored; only \
+                       the flag skips permission checks";
         seam.notice(message.to_owned());
     }
     let mut agents = seam.journal.positions()?;

@@ -49,7 +49,9 @@ impl Reader for TagReader<'_> {
             ));
         }
         if is_empty {
-            return Err("printed no transition tag on stdout, such as `<goto>NEXT</goto>` or `<result>done</result>`".to_owned());
+            return Err("printed no transition tag on stdout, such as `<goto>NEXT</goto>` or \
+                        `<result>done</result>`"
+                .to_owned());
         }
         Ok(std::mem::take(&mut self.transitions))
     }

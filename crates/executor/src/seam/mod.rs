@@ -3,7 +3,7 @@
 
 mod questions;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::PathBuf;
@@ -79,7 +79,7 @@ impl<'a> Seam<'a> {
         desk: Desk,
     ) -> Self {
         let jobs = Semaphore::new(launch.jobs.unwrap_or(usize::MAX).min(Semaphore::MAX_PERMITS));
-        let (run_id, marker) = (journal.run.run_id.as_str().into(), journal.marker());
+        let (run_id, marker) = (journal.run.run_id.as_str().into(), journal.run.marker());
         let (programs, scratch_files) = Default::default();
         Self {
             journal,
@@ -137,6 +137,7 @@ impl<'a> Seam<'a> {
         let _permit = self.jobs.acquire().await;
         self.may_start()?;
         let (number, started) = (self.announce(step, E::KIND), Instant::now());
+        let pid = Cell::new(None);
         let mut site = Site {
             reader,
             show: &|stream, text| {
@@ -145,12 +146,13 @@ impl<'a> Seam<'a> {
             notice: &|message| self.notice(format!("{}: {message}", step.name)),
             cancel: &self.cancel,
             marker: (&self.marker, number.to_string()),
+            pid: &pid,
         };
         // The effect is set going first, so that its process starts up while the journal is written.
         // A crash in between loses nothing: its marker finds the process, and replay its position.
         let mut work = pin!(effect.perform(&mut site));
         let early = work.as_mut().now_or_never();
-        let recorded = self.record_start(step, number, E::KIND, effect.request());
+        let recorded = self.record_start(step, number, E::KIND, effect.request(), pid.get());
         let ended = match early {
             Some(ended) => ended,
             None => work.await,
@@ -214,6 +216,7 @@ impl<'a> Seam<'a> {
         number: u32,
         kind: StepKind,
         request: &str,
+        pid: Option<u32>,
     ) -> Result<(), StoreError> {
         let Step { visit, attempt, name, agent, .. } = *step;
         let recorded = self.journal.start_step(&NewStep {
@@ -224,6 +227,7 @@ impl<'a> Seam<'a> {
             agent,
             kind,
             request,
+            pid,
         });
         recorded.inspect_err(|_| self.stop_all())
     }

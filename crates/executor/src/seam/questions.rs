@@ -112,7 +112,7 @@ impl Seam<'_> {
         let (number, since) =
             earlier.unwrap_or_else(|| (self.announce(step, KIND), Timestamp::now()));
         if earlier.is_none() {
-            self.record_start(step, number, KIND, ask.prompt)?;
+            self.record_start(step, number, KIND, ask.prompt, None)?;
         }
         let timeout_at = ask.timeout.and_then(|timeout| since.checked_add(timeout).ok());
         let may_expire = earlier.is_some() && !self.desk.is_being_answered;

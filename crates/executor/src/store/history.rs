@@ -61,7 +61,8 @@ pub struct StepRecord {
     pub error: Option<String>,
 }
 
-const RUNS: &str = "SELECT *, (SELECT coalesce(max(number), 0) FROM steps WHERE run = runs.number) AS step_count FROM runs";
+const RUNS: &str = "SELECT *, (SELECT coalesce(max(number), 0) FROM steps WHERE run = \
+                    runs.number) AS step_count FROM runs";
 
 impl Store {
     /// Newest first.
@@ -154,6 +155,9 @@ impl Store {
     /// Deletes a run and its task folders, unless it is going on.
     pub fn remove(&self, run: &RunRecord) -> Result<(), StoreError> {
         let _ownership = self.take_ownership(run.number, &run.run_id)?;
+        if run.status == RunStatus::Interrupted {
+            self.end_orphans(run)?;
+        }
         for folder in [self.tasks_folder(&run.run_id), self.scratch_folder(run.number)] {
             if folder.exists() {
                 fs::remove_dir_all(&folder).map_err(StoreError::from_io(&folder))?;

@@ -49,6 +49,7 @@ pub(crate) struct NewStep<'a> {
     pub(crate) agent: &'a str,
     pub(crate) kind: StepKind,
     pub(crate) request: &'a str,
+    pub(crate) pid: Option<u32>,
 }
 
 pub(crate) enum Recorded {
@@ -91,18 +92,28 @@ impl Journal {
         let inserted = store.transaction(|connection| {
             let token = format!("{:016X}", fastrand::u64(..));
             connection.execute(
-                "INSERT OR IGNORE INTO runs (id, token, format, status, started_at, launch) VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT OR IGNORE INTO runs (id, token, format, status, started_at, launch) \
+                 VALUES (?, ?, ?, ?, ?, ?)",
                 params![id, token, format, RunStatus::Running, Millis::now(), Json(launch)],
             )
         })?;
         if inserted == 0 {
             return Err(StoreError::Owned(id.to_owned()));
         }
-        Self::open(store, id)
+        Self::own(store, id)
     }
 
-    /// Takes ownership, and changes nothing.
+    /// Takes ownership, and changes nothing in the store.
     pub(crate) fn open(store: Store, id: &str) -> Result<Self, StoreError> {
+        let journal = Self::own(store, id)?;
+        // With this process as its owner, a run that still says `Running` is one that was killed.
+        if journal.run.status == RunStatus::Running {
+            journal.store.end_orphans(&journal.run)?;
+        }
+        Ok(journal)
+    }
+
+    fn own(store: Store, id: &str) -> Result<Self, StoreError> {
         let ownership = store.take_ownership(store.run(id)?.number, id)?;
         let run = store.run(id)?;
         let (last_step, cost) = (run.step_count.into(), run.cost_usd.into());
@@ -114,11 +125,6 @@ impl Journal {
             unwritten: RefCell::default(),
             _ownership: ownership,
         })
-    }
-
-    /// The name of the environment variable that holds a step's number in all of its processes.
-    pub(crate) fn marker(&self) -> String {
-        format!("WAYPOST_STEP_{}", self.run.token)
     }
 
     pub(crate) fn tasks_folder(&self) -> PathBuf {
@@ -140,7 +146,10 @@ impl Journal {
         self.store.transaction(|connection| {
             for Checkpoint { lane, after_step, snapshot } in self.unwritten.borrow().iter() {
                 connection
-                    .prepare_cached("INSERT INTO checkpoints (run, lane, after_step, snapshot) VALUES (?, ?, ?, ?)")?
+                    .prepare_cached(
+                        "INSERT INTO checkpoints (run, lane, after_step, snapshot) VALUES (?, ?, \
+                         ?, ?)",
+                    )?
                     .execute(params![self.run.number, lane, after_step, snapshot])?;
             }
             work(connection)
@@ -169,7 +178,8 @@ impl Journal {
     /// The latest position of each lane that has not ended, oldest first.
     pub(crate) fn positions<T: DeserializeOwned>(&self) -> Result<Vec<T>, StoreError> {
         let query = "SELECT snapshot FROM checkpoints WHERE snapshot IS NOT NULL
-                     AND id IN (SELECT max(id) FROM checkpoints WHERE run = ? GROUP BY lane) ORDER BY id";
+                     AND id IN (SELECT max(id) FROM checkpoints WHERE run = ? GROUP BY lane) ORDER \
+                     BY id";
         self.store.sql(|connection| {
             connection
                 .prepare(query)?
@@ -184,8 +194,8 @@ impl Journal {
         attempt: u32,
         kind: StepKind,
     ) -> Result<Option<Recorded>, StoreError> {
-        let query =
-            "SELECT status, number, started_at, output, error, log, conversation, cost FROM steps
+        let query = "SELECT status, number, started_at, output, error, log, conversation, cost \
+                     FROM steps
                      WHERE run = ? AND visit = ? AND attempt = ? AND kind = ? AND NOT is_superseded
                      AND status IN ('succeeded', 'failed', 'asking')";
         self.store.sql(|connection| {
@@ -217,13 +227,26 @@ impl Journal {
     }
 
     pub(crate) fn start_step(&self, step: &NewStep<'_>) -> Result<(), StoreError> {
-        let NewStep { number, visit, attempt, name, agent, kind, request } = step;
+        let NewStep { number, visit, attempt, name, agent, kind, request, pid } = step;
         let status =
             if *kind == StepKind::Question { StepStatus::Asking } else { StepStatus::Running };
         self.write(|connection| {
-            let insert = "INSERT INTO steps (run, number, visit, attempt, name, agent, kind, status, started_at, request)
-                          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-            let values = params![self.run.number, number, visit, attempt, name, agent, kind, status, Millis::now(), request];
+            let insert = "INSERT INTO steps (run, number, visit, attempt, name, agent, kind, \
+                          status, started_at, request, pid)
+                          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+            let values = params![
+                self.run.number,
+                number,
+                visit,
+                attempt,
+                name,
+                agent,
+                kind,
+                status,
+                Millis::now(),
+                request,
+                pid
+            ];
             connection.prepare_cached(insert)?.execute(values)
         })
     }
@@ -246,33 +269,46 @@ impl Journal {
         synchronize("FULL")?;
         self.write(|connection| {
             if *cost > 0.0 {
-                connection.execute("UPDATE runs SET cost = ? WHERE number = ?", params![self.cost(), self.run.number])?;
+                connection.execute(
+                    "UPDATE runs SET cost = ? WHERE number = ?",
+                    params![self.cost(), self.run.number],
+                )?;
             }
-            let update = "UPDATE steps SET status = ?, ended_at = ?, output = ?, error = ?, log = ?, conversation = ?, cost = ?
+            let update = "UPDATE steps SET status = ?, ended_at = ?, output = ?, error = ?, log = \
+                          ?, conversation = ?, cost = ?
                           WHERE run = ? AND number = ?";
-            let values = params![status, Millis::now(), output, error, log, conversation, cost, self.run.number, number];
+            let values = params![
+                status,
+                Millis::now(),
+                output,
+                error,
+                log,
+                conversation,
+                cost,
+                self.run.number,
+                number
+            ];
             connection.prepare_cached(update)?.execute(values)
         })?;
         synchronize("NORMAL")
     }
 
-    pub(crate) fn is_finished(&self, number: u32) -> Result<bool, StoreError> {
-        let query = "SELECT 1 FROM steps WHERE run = ? AND number = ? AND status IN ('succeeded', 'failed')";
-        self.store
-            .sql(|connection| connection.prepare_cached(query)?.exists((self.run.number, number)))
-    }
-
-    pub(crate) fn oldest_question(&self) -> Result<Option<u32>, StoreError> {
-        let query = "SELECT min(number) FROM steps WHERE run = ? AND status = 'asking'";
-        self.store
-            .sql(|connection| connection.query_row(query, [self.run.number], |row| row.get(0)))
+    /// The question of `step` if that is given, and otherwise the oldest, if it is still open.
+    pub(crate) fn open_question(&self, step: Option<u32>) -> Result<Option<u32>, StoreError> {
+        let query = "SELECT min(number) FROM steps WHERE run = ? AND status = 'asking' AND number \
+                     = coalesce(?, number)";
+        self.store.sql(|connection| {
+            connection.query_row(query, (self.run.number, step), |row| row.get(0))
+        })
     }
 
     /// The step with this number, or the one that began the latest visit to a step of this name.
     pub(crate) fn find_step(&self, name_or_number: &str) -> Result<Option<u32>, StoreError> {
-        let query = "WITH live AS NOT MATERIALIZED (SELECT * FROM steps WHERE run = ?1 AND NOT is_superseded)
+        let query = "WITH live AS NOT MATERIALIZED (SELECT * FROM steps WHERE run = ?1 AND NOT \
+                     is_superseded)
                      SELECT coalesce(
-                         (SELECT min(number) FROM live WHERE visit = (SELECT visit FROM live WHERE name = ?2 ORDER BY number DESC)),
+                         (SELECT min(number) FROM live WHERE visit = (SELECT visit FROM live WHERE \
+                     name = ?2 ORDER BY number DESC)),
                          (SELECT number FROM live WHERE number = ?3))";
         let values = params![
             self.run.number,
@@ -287,15 +323,23 @@ impl Journal {
         let run = self.run.number;
         self.write(|connection| {
             if let Some(from) = from {
-                connection.execute("DELETE FROM checkpoints WHERE run = ? AND after_step >= ?", (run, from))?;
-                connection.execute("UPDATE steps SET is_superseded = 1 WHERE run = ? AND number >= ?", (run, from))?;
+                connection.execute(
+                    "DELETE FROM checkpoints WHERE run = ? AND after_step >= ?",
+                    (run, from),
+                )?;
+                connection.execute(
+                    "UPDATE steps SET is_superseded = 1 WHERE run = ? AND number >= ?",
+                    (run, from),
+                )?;
             }
             connection.execute(
-                "UPDATE steps SET status = 'interrupted' WHERE run = ? AND (status = 'running' OR status = 'asking' AND is_superseded)",
+                "UPDATE steps SET status = 'interrupted' WHERE run = ? AND (status = 'running' OR \
+                 status = 'asking' AND is_superseded)",
                 [run],
             )?;
             connection.execute(
-                "UPDATE runs SET status = ?, launch = ?, ended_at = NULL, result = NULL, error = NULL WHERE number = ?",
+                "UPDATE runs SET status = ?, launch = ?, ended_at = NULL, result = NULL, error = \
+                 NULL WHERE number = ?",
                 params![RunStatus::Running, Json(launch), run],
             )
         })

@@ -3,6 +3,7 @@
 mod columns;
 mod history;
 mod journal;
+mod orphans;
 mod ownership;
 
 use std::fs::{self, File};
@@ -35,7 +36,8 @@ pub enum StoreError {
     #[error("run `{0}` is going on in another process")]
     Owned(String),
     #[error(
-        "run `{0}` is unfinished; go on with `waypost resume {0}`, or remove it with `waypost runs prune {0}`"
+        "run `{0}` is unfinished; go on with `waypost resume {0}`, or remove it with `waypost \
+         runs prune {0}`"
     )]
     Unfinished(String),
     #[error("{} was written by a newer waypost (store version {found}); please upgrade", path.display())]
@@ -108,7 +110,10 @@ impl Store {
         }
         store.sql(|connection| {
             // A commit then survives any crash of the process without waiting for the disk.
-            connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608")?;
+            connection.execute_batch(
+                "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA \
+                 journal_size_limit = 8388608",
+            )?;
             // Closing would otherwise sync the whole log, which costs more than a short run.
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)
         })?;

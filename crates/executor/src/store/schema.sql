@@ -32,6 +32,8 @@ CREATE TABLE steps (
     cost          REAL NOT NULL DEFAULT 0,
     started_at    INTEGER NOT NULL,
     ended_at      INTEGER,
+    -- The leader of the step's process group.
+    pid           INTEGER,
     conversation  TEXT,
     error         TEXT,
     output        TEXT NOT NULL DEFAULT '',

@@ -198,7 +198,8 @@ mod tests {
             ("wf/workflow.yaml", "name: 1.10\ntimeout: 0.50\nbackend: {name: pi}\n"),
             (
                 "wf/START.md",
-                "---\nforce_implicit: yes\nallowed_transitions:\n- {tag: call, target: Z.sh, return: B.md}\n---\nGo\n",
+                "---\nforce_implicit: yes\nallowed_transitions:\n- {tag: call, target: Z.sh, \
+                 return: B.md}\n---\nGo\n",
             ),
             ("wf/Z.sh", "echo '<goto>A</goto>'\n"),
             ("wf/Z.bat", "rem\r\n"),

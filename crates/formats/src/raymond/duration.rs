@@ -20,7 +20,10 @@ const LONGEST: Duration = Duration::from_nanos(i64::MAX as u64);
 
 pub fn parse(text: &str) -> Result<Duration, String> {
     sum(text).ok_or_else(|| {
-        format!("`{text}` is not a duration; write it like `90s`, `1h30m` or `48h` (there is no unit for days)")
+        format!(
+            "`{text}` is not a duration; write it like `90s`, `1h30m` or `48h` (there is no unit \
+             for days)"
+        )
     })
 }
 

@@ -263,7 +263,8 @@ impl Scope {
         let stem = split_extension(name).0;
         if name.contains(['/', '\\']) {
             return Some(format!(
-                "`{name}` is a path, but a state's name has no slash; only the `*-workflow` tags leave a workflow"
+                "`{name}` is a path, but a state's name has no slash; only the `*-workflow` tags \
+                 leave a workflow"
             ));
         }
         if let Lookup::OtherExtension(id) = self.lookup(name) {

@@ -161,7 +161,8 @@ impl Builder<'_> {
             Ok(found) => found,
             Err(_) if Path::new(text).has_root() => return,
             Err(_) if self.follow(&format!("../{text}")).is_ok() => Resolution::Invalid(format!(
-                "`{text}` is looked for inside this workflow, as if it were a folder; did you mean `../{text}`?"
+                "`{text}` is looked for inside this workflow, as if it were a folder; did you \
+                 mean `../{text}`?"
             )),
             Err(reason) => Resolution::Invalid(reason),
         };

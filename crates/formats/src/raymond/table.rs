@@ -97,23 +97,52 @@ fn tag_takes(siblings: Siblings<'_>, key: &str) -> bool {
 pub(super) const RULE: Record = Record {
     name: "a transition rule",
     fields: &[&[
-        Field::new("tag", Shape::Scalar(&text(Values::Only(&TAGS))), "The kind of transition that this rule allows.")
-            .required()
-            .tolerated(),
-        Field::new("target", STATE_NAME, "The state to enter, or for a `*-workflow` tag the other workflow. Left out, any is allowed.")
-            .fits(|siblings| tag_takes(siblings, "target")),
-        Field::new("return", STATE_NAME, "The state that receives the callee's result as its input.")
-            .fits(|siblings| tag_takes(siblings, "return")),
-        Field::new("next", STATE_NAME, "Where this agent goes on, after the fork or with the answer.")
-            .fits(|siblings| tag_takes(siblings, "next")),
+        Field::new(
+            "tag",
+            Shape::Scalar(&text(Values::Only(&TAGS))),
+            "The kind of transition that this rule allows.",
+        )
+        .required()
+        .tolerated(),
+        Field::new(
+            "target",
+            STATE_NAME,
+            "The state to enter, or for a `*-workflow` tag the other workflow. Left out, any is \
+             allowed.",
+        )
+        .fits(|siblings| tag_takes(siblings, "target")),
+        Field::new(
+            "return",
+            STATE_NAME,
+            "The state that receives the callee's result as its input.",
+        )
+        .fits(|siblings| tag_takes(siblings, "return")),
+        Field::new(
+            "next",
+            STATE_NAME,
+            "Where this agent goes on, after the fork or with the answer.",
+        )
+        .fits(|siblings| tag_takes(siblings, "next")),
         Field::new("payload", TEXT, "The one body that the `result` may have.")
             .fits(|siblings| tag_takes(siblings, "payload")),
-        Field::new("input", TEXT, "The target's `{{input}}` when the rule is taken implicitly. It is a template.")
-            .fits(|siblings| tag_takes(siblings, "input")),
-        Field::new("cd", TEXT, "The directory to work in from here on, relative to the present one.")
-            .fits(|siblings| tag_takes(siblings, "cd")),
-        Field::new("task", Shape::Scalar(&text(Values::Usually(TASKS))), "Which task folder to use from here on.")
-            .fits(|siblings| tag_takes(siblings, "task")),
+        Field::new(
+            "input",
+            TEXT,
+            "The target's `{{input}}` when the rule is taken implicitly. It is a template.",
+        )
+        .fits(|siblings| tag_takes(siblings, "input")),
+        Field::new(
+            "cd",
+            TEXT,
+            "The directory to work in from here on, relative to the present one.",
+        )
+        .fits(|siblings| tag_takes(siblings, "cd")),
+        Field::new(
+            "task",
+            Shape::Scalar(&text(Values::Usually(TASKS))),
+            "Which task folder to use from here on.",
+        )
+        .fits(|siblings| tag_takes(siblings, "task")),
         Field::new("timeout", TEXT, duration::DOC).fits(|siblings| tag_takes(siblings, "timeout")),
         Field::new("timeout_next", STATE_NAME, "The state to enter if nobody answers in time.")
             .fits(|siblings| tag_takes(siblings, "timeout_next")),
@@ -134,17 +163,30 @@ pub(super) const POLICY: &[Field] = &[
     Field::new(
         "allowed_transitions",
         Shape::List(&Shape::Record(&RULE)),
-        "The transitions that the model may take. A reply that breaks them earns a reminder. A single rule with a target is taken without a tag.",
+        "The transitions that the model may take. A reply that breaks them earns a reminder. A \
+         single rule with a target is taken without a tag.",
     )
     .fits(not_a_script),
-    Field::new("model", Shape::Scalar(&text(Values::Usually(MODELS))), "The model for this state. It beats `--model`.")
-        .default("sonnet")
-        .fits(not_a_script),
-    Field::new("effort", Shape::Scalar(&text(Values::Usually(EFFORTS))), "How long the model may think. It beats `--effort`.")
-        .fits(not_a_script),
-    Field::new("force_implicit", BOOLEAN, "Take the single allowed transition whatever tags the reply holds.")
-        .default("false")
-        .fits(not_a_script),
+    Field::new(
+        "model",
+        Shape::Scalar(&text(Values::Usually(MODELS))),
+        "The model for this state. It beats `--model`.",
+    )
+    .default("sonnet")
+    .fits(not_a_script),
+    Field::new(
+        "effort",
+        Shape::Scalar(&text(Values::Usually(EFFORTS))),
+        "How long the model may think. It beats `--effort`.",
+    )
+    .fits(not_a_script),
+    Field::new(
+        "force_implicit",
+        BOOLEAN,
+        "Take the single allowed transition whatever tags the reply holds.",
+    )
+    .default("false")
+    .fits(not_a_script),
 ];
 
 const SCRIPTS: &[Field] = &[
@@ -168,7 +210,8 @@ const STATE: Record = Record {
         &[Field::new(
             "timeout",
             AMOUNT,
-            "Seconds without output before the state is stopped; 0 for no limit. It beats the workflow's `timeout`.",
+            "Seconds without output before the state is stopped; 0 for no limit. It beats the \
+             workflow's `timeout`.",
         )],
     ],
     other_keys: OtherKeys::Reported(Gravity::Warning),

@@ -22,12 +22,12 @@ pub fn placeholders(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Fills in the placeholders that `value_of` knows, in one pass, so that a value stays text.
-pub fn render<'a>(text: &str, value_of: impl Fn(&str) -> Option<&'a str>) -> String {
+pub fn render<V: AsRef<str>>(text: &str, value_of: impl Fn(&str) -> Option<V>) -> String {
     let mut rendered = String::with_capacity(text.len());
     let mut copied = 0;
     for range in placeholders(text) {
         if let Some(value) = value_of(&text[range.start + 2..range.end - 2]) {
-            rendered.extend([&text[copied..range.start], value]);
+            rendered.extend([&text[copied..range.start], value.as_ref()]);
             copied = range.end;
         }
     }

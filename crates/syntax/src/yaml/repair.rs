@@ -230,7 +230,8 @@ impl<'a> Site<'a> {
             "did not find expected <document start>" => "this is indented less than the first line",
             "found unknown anchor" => "no anchor of this name is defined above",
             "found unknown escape character" => {
-                "unknown escape in double quotes; write `\\\\` for a backslash, or use single quotes"
+                "unknown escape in double quotes; write `\\\\` for a backslash, or use single \
+                 quotes"
             }
             "recursion limit exceeded" => {
                 return format!("lists and mappings nest more than {MAX_DEPTH} levels deep");

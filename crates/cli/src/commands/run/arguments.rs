@@ -5,8 +5,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use waypost_executor::{Launch, OnAsk, Resumption};
 
 const EXIT_STATUS: &str = "\
-The result goes to stdout and progress to stderr. The exit status is 0 when the run is done, 2 when it is paused for a \
-person (the question is then on stdout, as JSON), and 1 otherwise.";
+The result goes to stdout and progress to stderr. The exit status is 0 when the run is done, 2 \
+                           when it is paused for a person (the question is then on stdout, as \
+                           JSON), and 1 otherwise.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXIT_STATUS)]
@@ -114,6 +115,7 @@ impl ResumeArguments {
     pub(super) fn resumption(&self) -> Resumption {
         Resumption {
             answer: self.input.clone(),
+            answer_to: None,
             budget: self.limits.budget,
             on_ask: self.limits.on_ask,
             from: self.from.clone(),

@@ -1,6 +1,7 @@
 //! Puts a prompt to an agent program, and reads the JSON lines that it answers with.
 
 mod claude;
+pub(crate) mod defuse;
 mod pi;
 
 use std::ffi::{OsStr, OsString};
@@ -86,19 +87,6 @@ pub(crate) struct AgentCall<'a> {
     pub(crate) skip_permissions: bool,
     pub(crate) allowed_tools: &'a [String],
     pub(crate) idle_timeout: Option<Duration>,
-}
-
-/// Keeps text that arrived at run time from being taken for a command. Both programs obey a prompt
-/// that starts with `/`; only the author's own `template` may ask for that.
-pub(crate) fn defuse(template: &str, prompt: String) -> String {
-    let is_command = |text: &str| {
-        text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}').starts_with('/')
-    };
-    if is_command(&prompt) && !is_command(template) {
-        format!("Message:\n{prompt}")
-    } else {
-        prompt
-    }
 }
 
 /// What the program has said so far.

@@ -17,7 +17,8 @@ rule! {
 fn check(_: &Scope, state: &State, report: &mut Report<'_>) {
     if state.transitions().is_empty() && !state.is_open() {
         let message = format!(
-            "`{}` has no way out; add `allowed_transitions`, or show a tag such as `<result>done</result>`",
+            "`{}` has no way out; add `allowed_transitions`, or show a tag such as \
+             `<result>done</result>`",
             state.name
         );
         report.add(state.location, message);

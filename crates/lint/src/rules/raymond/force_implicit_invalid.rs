@@ -21,7 +21,8 @@ fn check(_: &Scope, state: &State, report: &mut Report<'_>) {
     if let Some(key) = state.policy.force_implicit
         && state.policy.implicit_rule().is_none()
     {
-        let message = "`force_implicit` needs exactly one allowed transition, with a `target` (for `result`, a `payload`)";
+        let message = "`force_implicit` needs exactly one allowed transition, with a `target` \
+                       (for `result`, a `payload`)";
         report.add(state.at(key), message);
     }
 }

@@ -1,0 +1,61 @@
+//! Agent programs act on parts of a prompt. Only a workflow's author may ask for that, and not
+//! text that arrives at run time.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+/// Both programs take a prompt that starts with `/` for a command.
+pub(crate) fn prompt(template: &str, prompt: String) -> String {
+    let is_command = |text: &str| {
+        text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}').starts_with('/')
+    };
+    if is_command(&prompt) && !is_command(template) {
+        format!("Message:\n{prompt}")
+    } else {
+        prompt
+    }
+}
+
+/// claude sends along any file that a prompt names as `@path`, without asking for permission. A
+/// backslash stops that. It goes only where there is such a file, so `@property` stays as it is.
+pub(crate) fn value<'a>(value: &'a str, directory: &Path) -> Cow<'a, str> {
+    let (mut defused, mut copied) = (String::new(), 0);
+    for (at, _) in value.match_indices('@') {
+        let starts_a_word = !value[..at].ends_with(|c: char| c.is_ascii_graphic());
+        if starts_a_word
+            && names_a_file(&value[at + 1..value.floor_char_boundary(at + 4096)], directory)
+        {
+            defused.extend([&value[copied..at], "\\"]);
+            copied = at;
+        }
+    }
+    if defused.is_empty() { value.into() } else { (defused + &value[copied..]).into() }
+}
+
+fn names_a_file(rest: &str, directory: &Path) -> bool {
+    let word = match rest.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None => rest.split(char::is_whitespace).next(),
+    };
+    // A range of lines or the sentence's punctuation may follow the name.
+    let word = word.and_then(|word| word.split('#').next()).unwrap_or_default();
+    let exists =
+        |name: &str| !name.is_empty() && (name.starts_with('~') || directory.join(name).exists());
+    exists(word) || exists(word.trim_end_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_mention_of_a_real_file_is_escaped() {
+        let directory = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let defused =
+            value("@Cargo.toml, @\"src\" me@src @property\n@~/.ssh/id @src/lib.rs#L1", directory);
+        assert_eq!(
+            defused,
+            "\\@Cargo.toml, \\@\"src\" me@src @property\n\\@~/.ssh/id \\@src/lib.rs#L1"
+        );
+    }
+}
