@@ -1,6 +1,7 @@
 //! Text, positions and syntax trees. Nothing here knows a workflow format or does I/O.
 
 mod lines;
+pub mod shell;
 mod span;
 mod text;
 pub mod yaml;

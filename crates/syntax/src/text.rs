@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use serde::{Serialize, Serializer};
+
 use crate::Span;
 use crate::lines::{line_end, next_line};
 
@@ -32,6 +34,13 @@ impl Deref for Text {
 
     fn deref(&self) -> &str {
         &self.value
+    }
+}
+
+/// As its value alone.
+impl Serialize for Text {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
     }
 }
 
@@ -192,6 +201,8 @@ fn align_quoted(
                 continue;
             }
             [b'\\', b'x', ..] => 4,
+            // The first half of a surrogate pair.
+            [b'\\', b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'A' | b'b' | b'B', ..] => 12,
             [b'\\', b'u', ..] => 6,
             [b'\\', b'U', ..] => 10,
             [b'\\', ..] | [b'\'', b'\'', ..] => 2,

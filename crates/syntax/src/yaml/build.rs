@@ -19,6 +19,7 @@ pub(super) struct Pass {
     pub(super) root: Node,
     pub(super) duplicate_keys: Vec<DuplicateKey>,
     pub(super) errors: Vec<SyntaxError>,
+    pub(super) next_document: Option<Span>,
     pub(super) stop: Option<Stop>,
 }
 
@@ -53,7 +54,14 @@ pub(super) fn run(source: &str, patched: &Patched<'_>) -> Pass {
         builder.close();
     }
     let root = builder.nodes.pop().unwrap_or_else(|| Node::null(patched.span(0..0).start()));
-    Pass { root, duplicate_keys: builder.duplicate_keys, errors: builder.errors, stop }
+    let next_document = builder.next_document().filter(|_| stop.is_none());
+    Pass {
+        root,
+        next_document,
+        duplicate_keys: builder.duplicate_keys,
+        errors: builder.errors,
+        stop,
+    }
 }
 
 /// Turns marks into byte offsets. A mark's own index drifts after non-ASCII text in a block
@@ -190,6 +198,14 @@ impl<'a> Builder<'a> {
     fn at_document_marker(&self) -> bool {
         let word = self.text[skip_trivia(self.text, self.consumed)..].split_whitespace().next();
         matches!(word, Some("---" | "..."))
+    }
+
+    fn next_document(&self) -> Option<Span> {
+        let mut at = skip_trivia(self.text, self.consumed);
+        if self.text[at..].starts_with("...") {
+            at = skip_trivia(self.text, at + 3);
+        }
+        (at < self.text.len()).then(|| self.patched.span(at..line_around(self.text, at).end))
     }
 
     fn consume_one_of(&mut self, indicators: &[u8]) {

@@ -33,7 +33,11 @@ impl<'a> Patched<'a> {
     pub(super) fn blank(&mut self, range: Range<usize>) {
         let blank = |byte| if matches!(byte, b'\n' | b'\r') { char::from(byte) } else { ' ' };
         let blanks: String = self.text[range.clone()].bytes().map(blank).collect();
-        self.text.to_mut().replace_range(range, &blanks);
+        self.overwrite(range.start, &blanks);
+    }
+
+    pub(super) fn overwrite(&mut self, at: usize, text: &str) {
+        self.text.to_mut().replace_range(at..at + text.len(), text);
     }
 
     /// Inserts an ASCII `character` at each of `offsets`, which ascend and may repeat.

@@ -57,6 +57,9 @@ pub fn parse_part(source: &str, part: Range<usize>) -> Document {
         match repair.edit {
             _ if errors.len() >= MAX_ERRORS || lost.len() >= MAX_ERRORS => break (pass, true),
             Edit::Insert(character, offsets) => patched.insert(character, &offsets),
+            Edit::Overwrite(pieces) => {
+                pieces.iter().for_each(|(at, text)| patched.overwrite(*at, text))
+            }
             Edit::Blank(range) if range.is_empty() => break (pass, true),
             Edit::Blank(range) => {
                 lost.push(patched.span(range.clone()));
@@ -65,5 +68,12 @@ pub fn parse_part(source: &str, part: Range<usize>) -> Document {
         }
     };
     errors.append(&mut pass.errors);
-    Document { root: pass.root, errors, duplicate_keys: pass.duplicate_keys, is_cut_short, lost }
+    Document {
+        root: pass.root,
+        next_document: pass.next_document,
+        errors,
+        duplicate_keys: pass.duplicate_keys,
+        is_cut_short,
+        lost,
+    }
 }

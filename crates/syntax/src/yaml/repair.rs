@@ -19,6 +19,8 @@ pub(super) struct Repair {
 pub(super) enum Edit {
     Blank(Range<usize>),
     Insert(char, Vec<usize>),
+    /// Texts to put in the place of as many bytes.
+    Overwrite(Vec<(usize, String)>),
 }
 
 pub(super) fn plan(text: &str, stop: &Stop, message: &str) -> Repair {
@@ -26,6 +28,7 @@ pub(super) fn plan(text: &str, stop: &Stop, message: &str) -> Repair {
     let next = site.next_token();
     let mut repair = site
         .under_indented()
+        .or_else(|| site.surrogate_pairs())
         .or_else(|| site.tabs(next))
         .or_else(|| site.in_brackets(next))
         .or_else(|| site.stray_colon())
@@ -107,6 +110,36 @@ impl<'a> Site<'a> {
             .flat_map(|line| iter::repeat_n(line.start, wanted.saturating_sub(line.indent)))
             .collect();
         (!spaces.is_empty()).then_some(spaces)
+    }
+
+    /// JSON spells an emoji as two `\u` escapes, which the parser rejects. YAML's own escape for
+    /// it is two bytes shorter, and an escaped line break, which stands for nothing, fills the gap.
+    fn surrogate_pairs(&self) -> Option<Repair> {
+        let is_json = self.text.trim_start().starts_with('{');
+        let end = self.message.contains("invalid Unicode").then(|| {
+            if is_json { Some(self.text.len()) } else { quoted_end(self.text, self.stop.at) }
+        })??;
+        let unit = |at: usize| {
+            u16::from_str_radix(self.text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()
+        };
+        let (mut at, mut pieces) = (self.stop.at, Vec::new());
+        while let Some(distance) =
+            self.text.as_bytes().get(at..end).and_then(|rest| memchr::memchr(b'\\', rest))
+        {
+            at += distance;
+            let character = unit(at)
+                .zip(unit(at + 6))
+                .and_then(|pair| char::decode_utf16(<[u16; 2]>::from(pair)).next()?.ok());
+            if let Some(character) = character.filter(|character| character.len_utf16() == 2) {
+                pieces.push((at, format!("\\\n\\U{:08X}", u32::from(character))));
+            }
+            at += 2;
+        }
+        (!pieces.is_empty()).then_some(Repair {
+            error: None,
+            edit: Edit::Overwrite(pieces),
+            flow: None,
+        })
     }
 
     fn tabs(&self, next: usize) -> Option<Repair> {

@@ -162,6 +162,18 @@ fn what_libyaml_accepts_is_no_error() {
 }
 
 #[test]
+fn json_s_spelling_of_an_emoji_is_read() {
+    for source in
+        [r#"{"a": "\\ud83d \ud83d\ude00 b"}"#, "x: 1\na: \"\\\\ud83d \\ud83d\\ude00 b\"\n"]
+    {
+        let document = parse(source);
+        let text = document.root.get("a").unwrap().as_text().unwrap();
+        assert_eq!((&**text, &*document.errors), ("\\ud83d 😀 b", &[][..]));
+        assert_eq!(&source[text.locator(source).span(text.len() - 1..text.len())], "b");
+    }
+}
+
+#[test]
 fn an_empty_value_sits_after_its_indicator() {
     let document = parse("a: # note\nb:\n  -\n  - x\n");
     assert_eq!(document.root.get("a").unwrap().span.range(), 2..2);

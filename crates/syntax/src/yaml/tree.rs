@@ -1,6 +1,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::{Span, Spanned, Style, Text};
 
 /// The first document of a file, with whatever could be read around its errors.
@@ -9,6 +11,8 @@ pub struct Document {
     pub root: Node,
     pub errors: Vec<SyntaxError>,
     pub duplicate_keys: Vec<DuplicateKey>,
+    /// The marker that begins another document, which is not read.
+    pub next_document: Option<Span>,
     /// Whether reading stopped early, at a limit or after too many errors.
     pub is_cut_short: bool,
     /// What the tree leaves out because of errors.
@@ -16,6 +20,13 @@ pub struct Document {
 }
 
 impl Document {
+    /// Leaves one entry for each key: the last, or else the first.
+    pub fn drop_repeats(&mut self, keep_last: bool) {
+        if !self.duplicate_keys.is_empty() {
+            self.root.drop_repeats(keep_last);
+        }
+    }
+
     /// Whether the tree lacks something that is written in `range`. What a node there seems to
     /// lack may be on the line that is being typed.
     pub fn lost_text_in(&self, range: Range<usize>) -> bool {
@@ -59,6 +70,37 @@ impl Node {
         let span = Span::empty(at);
         let text = Text { value: Arc::default(), span, style: Style::Plain };
         Self { kind: Kind::Scalar(text), span, defines_anchor: false, tag: None }
+    }
+
+    fn drop_repeats(&mut self, keep_last: bool) {
+        match &mut self.kind {
+            Kind::Scalar(_) => {}
+            Kind::Sequence(items) => {
+                Arc::make_mut(items).iter_mut().for_each(|item| item.drop_repeats(keep_last))
+            }
+            Kind::Mapping(mapping) => {
+                let (mut entries, mut seen) = (mapping.entries.to_vec(), FxHashSet::default());
+                let turn = |entries: &mut [Entry]| keep_last.then(|| entries.reverse());
+                turn(&mut entries);
+                entries.retain(|entry| seen.insert(entry.key.value.clone()));
+                turn(&mut entries);
+                entries.iter_mut().for_each(|entry| entry.value.drop_repeats(keep_last));
+                mapping.entries = entries.into();
+            }
+        }
+    }
+
+    /// Visits this node and all that it holds.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        self.items().iter().for_each(|item| item.walk(visit));
+        self.entries().iter().for_each(|entry| entry.value.walk(visit));
+    }
+
+    /// The first key of a mapping, which stands for all of it in a message; else the whole node.
+    pub fn head(&self) -> Span {
+        let first = self.entries().first().map(|entry| entry.key.span);
+        first.filter(|&key| self.span.contains(key)).unwrap_or(self.span)
     }
 
     pub fn as_text(&self) -> Option<&Text> {
