@@ -1,5 +1,9 @@
 //! What is wrong with the structure of a workflow, as found while reading it.
 
+use std::ops::Range;
+
+use waypost_syntax::yaml::Node;
+
 use crate::Location;
 
 #[derive(Clone, Debug)]
@@ -21,6 +25,9 @@ pub enum FaultKind {
     InvalidValue,
     ConflictingFields,
     MisplacedField,
+    DuplicateName,
+    InvalidExpression,
+    NotPortable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,4 +36,30 @@ pub enum Gravity {
     Error,
     /// An error for which the format's own runner refuses the file, and so does waypost.
     Fatal,
+}
+
+impl Fault {
+    /// For a mapping with `<<`, in a format whose own runner does not merge.
+    pub(crate) fn merge_key(node: &Node, what_happens: &str) -> Option<Self> {
+        let location = node.as_mapping()?.merge_key?.into();
+        let message = format!("{what_happens}, though waypost merges it");
+        Some(Self { kind: FaultKind::NotPortable, gravity: Gravity::Warning, location, message })
+    }
+}
+
+/// Why a condition is outside its format's grammar.
+#[derive(Debug)]
+pub(crate) struct ExpressionError {
+    /// Within the condition.
+    pub(crate) range: Range<usize>,
+    pub(crate) message: String,
+}
+
+impl ExpressionError {
+    pub(crate) const MAX_DEPTH: usize = 64;
+    pub(crate) const TOO_DEEP: &'static str = "a condition may nest at most 64 levels deep";
+
+    pub(crate) fn new(range: Range<usize>, message: impl Into<String>) -> Self {
+        Self { range, message: message.into() }
+    }
 }

@@ -8,6 +8,7 @@ use crate::suggest::{closest, one_of};
 /// What a value must look like.
 #[derive(Clone, Copy)]
 pub enum Shape {
+    Any,
     Scalar(&'static Scalar),
     List(&'static Shape),
     /// A mapping whose keys the author chooses.
@@ -26,6 +27,8 @@ pub struct Scalar {
 
 pub enum Mismatch {
     Type,
+    /// It looks like text, but is this, as in "a boolean".
+    ReadAs(&'static str),
     /// Completes "`field` …".
     Value(String),
 }
@@ -39,6 +42,11 @@ pub enum Values {
     Usually(&'static [Choice]),
     /// The names that the workflow defines.
     Names,
+    /// Those that are not nested in another.
+    TopLevelNames,
+    Groups,
+    /// An expression over the workflow's variables.
+    Variables,
 }
 
 pub struct Choice {
@@ -52,6 +60,8 @@ pub struct Record {
     pub name: &'static str,
     pub fields: &'static [&'static [Field]],
     pub other_keys: OtherKeys,
+    /// Whether the format's reader checks each of these itself, to know whose faults are whose.
+    pub is_checked_apart: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -75,6 +85,8 @@ pub struct Field {
     pub gravity: Gravity,
     /// Whether the field makes sense beside the keys that are already there.
     pub fits: fn(Siblings<'_>) -> bool,
+    /// Which values count as not given, where that is not as the [`Dialect`] says.
+    pub is_absent: Option<fn(&Node) -> bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,7 +100,7 @@ pub enum Presence {
 impl Field {
     pub const fn new(name: &'static str, shape: Shape, doc: &'static str) -> Self {
         let (presence, gravity) = (Presence::Optional, Gravity::Fatal);
-        Self { name, shape, doc, default: None, presence, gravity, fits: |_| true }
+        Self { name, shape, doc, default: None, presence, gravity, fits: |_| true, is_absent: None }
     }
 
     pub const fn required(self) -> Self {
@@ -108,12 +120,24 @@ impl Field {
         Self { gravity: Gravity::Error, ..self }
     }
 
+    pub const fn absent_when(self, is_absent: fn(&Node) -> bool) -> Self {
+        Self { is_absent: Some(is_absent), ..self }
+    }
+
     pub const fn fits(self, fits: fn(Siblings<'_>) -> bool) -> Self {
         Self { fits, ..self }
     }
 }
 
 impl Record {
+    pub const fn new(
+        name: &'static str,
+        fields: &'static [&'static [Field]],
+        other_keys: OtherKeys,
+    ) -> Self {
+        Self { name, fields, other_keys, is_checked_apart: false }
+    }
+
     pub fn fields(&self) -> impl Iterator<Item = &'static Field> + use<> {
         self.fields.iter().copied().flatten()
     }
@@ -153,6 +177,7 @@ impl Shape {
     /// Completes "must be …".
     pub fn expected(self) -> String {
         match self {
+            Self::Any => "anything".to_owned(),
             Self::Scalar(scalar) => scalar.expected.to_owned(),
             Self::List(_) => "a list".to_owned(),
             Self::Map(_) | Self::Record(_) => "a mapping".to_owned(),
@@ -162,10 +187,12 @@ impl Shape {
 }
 
 impl Values {
+    pub const BOOLEANS: Self = Self::Usually(&[choice("true", ""), choice("false", "")]);
+
     pub fn choices(self) -> &'static [Choice] {
         match self {
             Self::Only(choices) | Self::Usually(choices) => choices,
-            Self::Any | Self::Names => &[],
+            _ => &[],
         }
     }
 }
@@ -184,6 +211,8 @@ pub struct Dialect {
     /// Whether a field with this value counts as not given.
     pub is_absent: fn(&Node) -> bool,
     pub duplicate_key: Gravity,
+    /// The least gravity of a value of the wrong type.
+    pub wrong_type: Gravity,
 }
 
 /// Any scalar, taken as it is typed.
@@ -194,3 +223,18 @@ pub const fn text(values: Values) -> Scalar {
 pub const fn choice(value: &'static str, doc: &'static str) -> Choice {
     Choice { value, doc }
 }
+
+/// Maps a constant array to choices, which a `const fn` cannot yet do with a closure.
+macro_rules! choices_of {
+    ($array:expr, |$item:ident| $choice:expr) => {{
+        let (mut choices, mut index) =
+            ([const { $crate::fields::choice("", "") }; $array.len()], 0);
+        while index < choices.len() {
+            let $item = &$array[index];
+            choices[index] = $choice;
+            index += 1;
+        }
+        choices
+    }};
+}
+pub(crate) use choices_of;

@@ -2,16 +2,21 @@
 //!
 //! Files are read only through [`Files`], so an editor can put unsaved buffers in their place.
 
+pub mod bernstein;
+pub mod catalog;
 pub mod fault;
 pub mod fields;
 mod files;
 pub mod outline;
 pub mod raymond;
 mod recognize;
+pub mod rig;
 pub mod suggest;
 mod validate;
 mod workflow;
 
 pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, PathKind, Source};
 pub use recognize::{LoadError, LoadOptions, Recognition, is_searched, may_be_workflow, root_of};
-pub use workflow::{Embedded, FileId, Format, Location, Model, Platform, Workflow, YamlPart};
+pub use workflow::{
+    Embedded, FileId, Format, Location, Model, Platform, Workflow, YamlPart, digest,
+};

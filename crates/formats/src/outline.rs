@@ -2,10 +2,12 @@
 //! read only this.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
 use crate::{FileId, Location};
@@ -18,6 +20,9 @@ pub struct Outline {
     pub references: Vec<Reference>,
     pub edges: Vec<Edge>,
     pub variables: Vec<Variable>,
+    pub dependencies: Vec<Dependency>,
+    /// The names of the phases that definitions belong to.
+    pub groups: Vec<Arc<str>>,
     /// Where a run begins. Empty if that is not known.
     pub entries: Vec<DefinitionId>,
 }
@@ -36,6 +41,8 @@ pub struct Definition {
     pub location: Location,
     /// The prompt or code.
     pub body: Arc<str>,
+    /// The definition that it is nested in.
+    pub parent: Option<DefinitionId>,
     /// Whether it may lead somewhere that no edge shows.
     pub is_open: bool,
 }
@@ -62,11 +69,14 @@ pub enum Role {
     Return,
     /// Shown to a model, but not binding, so it need not resolve.
     Mention,
+    Variable,
 }
 
 #[derive(Debug)]
 pub enum Resolution {
     Definition(DefinitionId),
+    /// Where a variable or a group is defined.
+    Place(Location),
     /// Another workflow, and the place in it.
     External {
         path: PathBuf,
@@ -117,6 +127,15 @@ impl EdgeKind {
     }
 }
 
+/// One definition waits for another.
+#[derive(Clone, Copy, Debug)]
+pub struct Dependency {
+    pub dependent: DefinitionId,
+    pub on: DefinitionId,
+    pub is_conditional: bool,
+    pub location: Location,
+}
+
 /// A name that placeholders may use.
 #[derive(Debug)]
 pub struct Variable {
@@ -145,9 +164,9 @@ impl Outline {
         names.collect()
     }
 
-    /// All that a run from `start` may enter, nearest first. From an open definition that is all.
-    pub fn within_reach_of(&self, start: DefinitionId) -> Vec<DefinitionId> {
-        let distances = self.graph(|_| true).distances([start]);
+    /// All that a run from `starts` may enter, nearest first. From an open definition that is all.
+    pub fn within_reach_of(&self, starts: &[DefinitionId]) -> Vec<DefinitionId> {
+        let distances = self.graph(|_| true).distances(starts.iter().copied());
         let mut ids: Vec<_> = (0..distances.len()).collect();
         if !ids.iter().any(|&id| distances[id].is_some() && self.definitions[id].is_open) {
             ids.retain(|&id| distances[id].is_some());
@@ -170,6 +189,28 @@ impl Outline {
     pub fn finishers(&self) -> impl Iterator<Item = DefinitionId> {
         self.edges.iter().filter(|edge| edge.to == Endpoint::Finish).map(|edge| edge.from)
     }
+}
+
+/// For each set of definitions that wait for one another, the dependencies among them.
+pub fn cycles_among<'a>(
+    dependencies: impl Iterator<Item = &'a Dependency> + Clone,
+) -> Vec<Vec<Dependency>> {
+    // Nearly every workflow is written with each step below those that it waits for.
+    if dependencies.clone().all(|wait| wait.on < wait.dependent) {
+        return Vec::new();
+    }
+    let graph = DiGraph::<(), ()>::from_edges(
+        dependencies.clone().map(|wait| (wait.dependent as u32, wait.on as u32)),
+    );
+    let mut component = vec![0; graph.node_count()];
+    for (index, members) in kosaraju_scc(&graph).iter().enumerate() {
+        members.iter().for_each(|member| component[member.index()] = index);
+    }
+    let mut cycles = BTreeMap::<usize, Vec<Dependency>>::new();
+    for wait in dependencies.filter(|wait| component[wait.dependent] == component[wait.on]) {
+        cycles.entry(component[wait.on]).or_default().push(*wait);
+    }
+    cycles.into_values().collect()
 }
 
 pub struct Graph {

@@ -3,9 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use waypost_syntax::yaml;
+use waypost_syntax::yaml::{self, Node};
 
-use crate::{Files, Format, PathKind, Platform, Workflow, raymond};
+use crate::{Files, Format, PathKind, Platform, Workflow, bernstein, catalog, raymond, rig};
 
 /// How much evidence it takes to call a file a workflow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,10 +46,13 @@ impl LoadError {
 impl Workflow {
     /// Reads the workflow that `path` is, or is a part of.
     pub fn load(path: &Path, options: LoadOptions, files: &dyn Files) -> Result<Self, LoadError> {
-        Self::read(path, options, files).map(|mut workflow| {
-            raymond::add_outline(&mut workflow, files);
-            workflow
-        })
+        let mut workflow = Self::read(path, options, files)?;
+        match workflow.format() {
+            Format::Raymond => raymond::add_outline(&mut workflow, files),
+            Format::Bernstein => bernstein::add_outline(&mut workflow),
+            Format::Rig => rig::add_outline(&mut workflow, files),
+        }
+        Ok(workflow)
     }
 
     /// Like [`Self::load`], but with no outline, and so without following references elsewhere.
@@ -64,16 +67,19 @@ impl Workflow {
                 "no such file or folder",
             ))),
             Some(PathKind::Folder) => raymond::read_folder(path, options, files),
-            Some(PathKind::File) if is_yaml(path) => read_yaml(path, options, files),
+            Some(PathKind::File) if is_yaml(path) || is_json(path) => {
+                read_yaml(path, options, files)
+            }
             Some(PathKind::File) if has_extension(path, &["zip"]) => {
                 raymond::read_zip(path, options, files)
             }
             Some(PathKind::File) if raymond::is_state_file(path) => {
                 raymond::read_folder(folder_of(path), options, files)
             }
-            Some(PathKind::File) => {
-                Err(LoadError::not_a_workflow(path, "it is not YAML, a zip, or a state's file"))
-            }
+            Some(PathKind::File) => Err(LoadError::not_a_workflow(
+                path,
+                "it is not YAML, JSON, a zip, or a state's file",
+            )),
         }
     }
 }
@@ -94,38 +100,61 @@ fn read_yaml(
         }
         None => {}
     }
+    let is_strict = options.recognition == Recognition::Strict;
+    let home = catalog::format_at_home(path).filter(|_| !is_strict || !is_json(path));
     let is_manifest_name = path.ends_with(raymond::MANIFEST);
-    let reason = "it has no `states`";
-    if options.recognition == Recognition::Strict
-        && !is_manifest_name
-        && !may_be_workflow(&source.text)
-    {
-        return Err(LoadError::not_a_workflow(path, reason));
+    let unknown = || LoadError::not_a_workflow(path, "it has no `states`, `nodes` or `steps`");
+    if is_strict && home.is_none() && !is_manifest_name && !may_be_workflow(&source.text) {
+        return Err(unknown());
     }
     let document = yaml::parse(&source.text);
-    if is_manifest_name && document.root.entry("states").is_none() {
+    let shown = home.or_else(|| Format::shown_by(&document.root));
+    if is_manifest_name && shown.is_none() && document.root.entry("states").is_none() {
         // Beside no states it is no manifest, but it may still be a scope that lacks `states`.
-        let recognition = match options.recognition {
-            Recognition::As(_) => Recognition::Lenient,
-            other => other,
-        };
+        let recognition = if is_strict { Recognition::Strict } else { Recognition::Lenient };
         match raymond::read_folder(folder_of(path), LoadOptions { recognition, ..options }, files) {
             Err(LoadError::NotAWorkflow { .. }) => {}
             folder => return folder,
         }
     }
-    let is_raymond = match options.recognition {
-        Recognition::Strict => raymond::shows_states(&document.root),
+    let format = match options.recognition {
+        Recognition::As(format) => Some(format),
+        Recognition::Strict => shown,
         // A syntax error may hide what the file is, and is worth reporting whatever it is.
-        Recognition::Lenient => {
-            raymond::suggests_states(&document.root) || !document.errors.is_empty()
-        }
-        Recognition::As(format) => format == Format::Raymond,
+        Recognition::Lenient => shown
+            .or_else(|| Format::suggested_by(&document.root))
+            .or((!document.errors.is_empty()).then_some(Format::Rig)),
     };
-    if !is_raymond {
-        return Err(LoadError::not_a_workflow(path, reason));
+    Ok(
+        match format
+            .filter(|&format| format == Format::Rig || !is_json(path))
+            .ok_or_else(unknown)?
+        {
+            Format::Raymond => raymond::read_yaml(source, &document, options.platform),
+            Format::Bernstein => bernstein::read(source, document, files),
+            Format::Rig => rig::read(source, document),
+        },
+    )
+}
+
+impl Format {
+    /// The format whose own fields the document has.
+    fn shown_by(root: &Node) -> Option<Self> {
+        Self::ALL.into_iter().find(|format| match format {
+            Self::Raymond => raymond::shows_states(root),
+            Self::Bernstein => bernstein::shows_nodes(root),
+            Self::Rig => rig::shows_steps(root),
+        })
     }
-    Ok(raymond::read_yaml(source, &document, options.platform))
+
+    /// The format that a document is most likely meant to be in.
+    fn suggested_by(root: &Node) -> Option<Self> {
+        Self::ALL.into_iter().find(|format| match format {
+            Self::Raymond => raymond::suggests_states(root),
+            Self::Bernstein => root.entry("nodes").is_some() && root.entry("kind").is_none(),
+            Self::Rig => root.entry("steps").is_some(),
+        })
+    }
 }
 
 /// The `NAME` of a `# waypost: format=NAME` comment above the file's first content.
@@ -143,12 +172,14 @@ fn declared_format(text: &str) -> Option<&str> {
 /// A cheap test that spares most files a parse. Text that fails it cannot make a workflow of a
 /// file or folder that was none without it.
 pub fn may_be_workflow(text: &str) -> bool {
-    text.contains("states") || declared_format(text).is_some() || raymond::shows_protocol(text)
+    ["states", "nodes", "steps"].iter().any(|key| text.contains(key))
+        || declared_format(text).is_some()
+        || raymond::shows_protocol(text)
 }
 
 /// Whether a search of folders should look at this file.
 pub fn is_searched(path: &Path) -> bool {
-    is_yaml(path) || raymond::is_state_file(path)
+    is_yaml(path) || is_json(path) || raymond::is_state_file(path)
 }
 
 /// What to load for `path`, so that the files of one folder are loaded once.
@@ -162,6 +193,10 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 
 pub(crate) fn is_yaml(path: &Path) -> bool {
     has_extension(path, &["yaml", "yml"])
+}
+
+pub(crate) fn is_json(path: &Path) -> bool {
+    has_extension(path, &["json"])
 }
 
 pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {

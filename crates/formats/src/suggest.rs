@@ -1,5 +1,8 @@
 //! "Did you mean" and other phrases that messages share.
 
+/// Each suggestion reads every name, so a file that is all errors does not get one for each.
+pub const MAX_SUGGESTIONS: usize = 30;
+
 /// The candidate that `typed` most likely was meant to be, if any is close.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use waypost_syntax::Span;
 use waypost_syntax::yaml::{Document, Entry, Kind, Node};
+use waypost_syntax::{Span, Text};
 
-use crate::fault::{Fault, FaultKind, Gravity};
+use crate::fault::{ExpressionError, Fault, FaultKind, Gravity};
 use crate::fields::{
-    Dialect, Mismatch, OtherKeys, Presence, Record, Scalar, Shape, Values, not_among,
+    Dialect, Field, Mismatch, OtherKeys, Presence, Record, Scalar, Shape, Values, not_among,
 };
 use crate::suggest::closest;
 use crate::{FileId, Location};
@@ -19,21 +19,8 @@ pub(crate) fn validate(
     shape: Shape,
     dialect: &Dialect,
 ) -> Vec<Fault> {
-    let mut validator = Validator { file, document, dialect, root: shape, faults: Vec::new() };
-    for error in &document.errors {
-        validator.report(FaultKind::Syntax, Gravity::Fatal, error.span, error.message.clone());
-    }
-    if document.is_cut_short {
-        return validator.faults;
-    }
-    for duplicate in &document.duplicate_keys {
-        let message = format!("the key `{}` is already used in this mapping", &*duplicate.repeat);
-        let span = duplicate.repeat.span;
-        validator.report(FaultKind::DuplicateKey, dialect.duplicate_key, span, message);
-    }
-    let place =
-        Place { label: Label::Root, owner: None, until: usize::MAX, gravity: Gravity::Fatal };
-    validator.check(&document.root, shape, place);
+    let mut validator = Validator::new(file, document, shape, dialect);
+    validator.check_document();
     validator.faults
 }
 
@@ -65,18 +52,89 @@ impl fmt::Display for Label<'_> {
     }
 }
 
-struct Validator<'a> {
+/// Collects a file's faults: those that a table finds, and those that a reader adds.
+pub(crate) struct Validator<'a> {
     file: FileId,
-    document: &'a Document,
+    pub(crate) document: &'a Document,
     dialect: &'a Dialect,
     root: Shape,
-    faults: Vec<Fault>,
+    pub(crate) faults: Vec<Fault>,
 }
 
-impl Validator<'_> {
-    fn report(&mut self, kind: FaultKind, gravity: Gravity, span: Span, message: String) {
+impl<'a> Validator<'a> {
+    pub(crate) fn new(
+        file: FileId,
+        document: &'a Document,
+        root: Shape,
+        dialect: &'a Dialect,
+    ) -> Self {
+        Self { file, document, dialect, root, faults: Vec::new() }
+    }
+
+    pub(crate) fn check_document(&mut self) {
+        let (document, gravity) = (self.document, Gravity::Fatal);
+        for error in &document.errors {
+            self.report(FaultKind::Syntax, gravity, error.span, &error.message);
+        }
+        if document.is_cut_short {
+            return;
+        }
+        for duplicate in &document.duplicate_keys {
+            let message =
+                format!("the key `{}` is already used in this mapping", &*duplicate.repeat);
+            self.report(
+                FaultKind::DuplicateKey,
+                self.dialect.duplicate_key,
+                duplicate.repeat.span,
+                message,
+            );
+        }
+        self.check(
+            &document.root,
+            self.root,
+            Place { label: Label::Root, owner: None, until: usize::MAX, gravity },
+        );
+    }
+
+    /// Checks a mapping that the table leaves to the reader. `until` is where the next value begins.
+    pub(crate) fn check_apart(&mut self, node: &Node, record: &Record, until: usize) {
+        self.check_record(
+            node,
+            record,
+            Place { label: Label::Root, owner: None, until, gravity: Gravity::Error },
+        );
+    }
+
+    pub(crate) fn report(
+        &mut self,
+        kind: FaultKind,
+        gravity: Gravity,
+        span: Span,
+        message: impl Into<String>,
+    ) {
         let location = Location { file: self.file, span };
-        self.faults.push(Fault { kind, gravity, location, message });
+        self.faults.push(Fault { kind, gravity, location, message: message.into() });
+    }
+
+    pub(crate) fn report_expression(
+        &mut self,
+        text: &Text,
+        source: &str,
+        error: ExpressionError,
+        gravity: Gravity,
+    ) {
+        // White space that folding touched has no place of its own.
+        let span = Some(text.locator(source).span(error.range)).filter(|span| !span.is_empty());
+        self.report(
+            FaultKind::InvalidExpression,
+            gravity,
+            span.unwrap_or(text.span),
+            error.message,
+        );
+    }
+
+    fn is_absent(&self, field: &Field, value: &Node) -> bool {
+        field.is_absent.unwrap_or(self.dialect.is_absent)(value)
     }
 
     fn is_half_typed(&self, node: &Node, place: Place<'_>) -> bool {
@@ -86,6 +144,7 @@ impl Validator<'_> {
 
     fn check(&mut self, node: &Node, shape: Shape, place: Place<'_>) {
         let fits = match (shape, &node.kind) {
+            (Shape::Any, _) => true,
             (Shape::Either(scalar, collection), kind) => {
                 let shape = if matches!(kind, Kind::Scalar(_)) { scalar } else { collection };
                 return self.check(node, *shape, place);
@@ -100,8 +159,12 @@ impl Validator<'_> {
                 }
                 true
             }
-            (Shape::Record(record), Kind::Mapping(_)) => self.check_record(node, record, place),
-            (Shape::Record(record), _) if (self.dialect.is_absent)(node) => {
+            (Shape::Record(record), Kind::Mapping(_)) => {
+                record.is_checked_apart || self.check_record(node, record, place)
+            }
+            (Shape::Record(record), _)
+                if !record.is_checked_apart && (self.dialect.is_absent)(node) =>
+            {
                 self.check_record(node, record, place)
             }
             _ => false,
@@ -109,7 +172,12 @@ impl Validator<'_> {
         if !fits && !self.is_half_typed(node, place) {
             let message =
                 format!("{} must be {}, {}", place.label, shape.expected(), describe(node, shape));
-            self.report(FaultKind::InvalidType, Gravity::Fatal, node.span, message);
+            self.report(
+                FaultKind::InvalidType,
+                place.gravity.max(self.dialect.wrong_type),
+                node.span,
+                message,
+            );
         }
     }
 
@@ -117,6 +185,19 @@ impl Validator<'_> {
         let typed = node.as_text().map_or("", |text| text);
         let complaint = match ((scalar.check)(node), scalar.values) {
             (Err(Mismatch::Type), _) => return false,
+            (Err(Mismatch::ReadAs(other)), _) => {
+                let message = format!(
+                    "{} must be {}, but YAML reads `{typed}` as {other}; put it in quotes",
+                    place.label, scalar.expected
+                );
+                self.report(
+                    FaultKind::InvalidType,
+                    place.gravity.max(self.dialect.wrong_type),
+                    node.span,
+                    message,
+                );
+                return true;
+            }
             (Err(Mismatch::Value(complaint)), _) => complaint,
             (Ok(()), Values::Only(choices)) if let Some(why) = not_among(typed, choices) => why,
             (Ok(()), _) => return true,
@@ -143,7 +224,7 @@ impl Validator<'_> {
                     let message = format!("`{}` is no longer a field. {}", field.name, field.doc);
                     self.report(FaultKind::UnknownField, field.gravity, entry.key.span, message);
                 }
-                Some(_) if (self.dialect.is_absent)(&entry.value) => {}
+                Some(field) if self.is_absent(field, &entry.value) => {}
                 Some(field) => {
                     self.check(
                         &entry.value,
@@ -155,11 +236,9 @@ impl Validator<'_> {
             }
         }
         for field in record.fields().filter(|field| field.presence == Presence::Required) {
-            let is_given =
-                node.get(field.name).is_some_and(|value| !(self.dialect.is_absent)(value));
+            let is_given = node.get(field.name).is_some_and(|value| !self.is_absent(field, value));
             if !is_given && !self.is_half_typed(node, place) {
-                let first_key = node.entries().first().map(|entry| entry.key.span);
-                let span = place.owner.or(first_key).unwrap_or(node.span);
+                let span = place.owner.unwrap_or(node.head());
                 let message = format!("{} needs `{}`", record.name, field.name);
                 self.report(FaultKind::MissingField, field.gravity, span, message);
             }
@@ -182,7 +261,7 @@ impl Validator<'_> {
         let current = record.fields().filter(|field| field.presence != Presence::Retired);
         let hint = match closest(key, current.map(|field| field.name)) {
             Some(meant) => format!("; did you mean `{meant}`?"),
-            None => home_of(key, self.root, 4)
+            None => home_of(key, self.root, 3)
                 .map_or_else(String::new, |home| format!("; it belongs to {}", home.name)),
         };
         let message = format!("{} has no field `{key}`{hint}", record.name);
@@ -204,7 +283,7 @@ fn entries<'a>(node: &'a Node, place: Place<'_>) -> impl Iterator<Item = (&'a En
 /// The record that has a field `key`, for a key that is right but at the wrong level.
 fn home_of(key: &str, shape: Shape, depth: usize) -> Option<&'static Record> {
     match shape {
-        Shape::Scalar(_) => None,
+        Shape::Any | Shape::Scalar(_) => None,
         Shape::List(inner) | Shape::Map(inner) | Shape::Either(_, inner) => {
             home_of(key, *inner, depth)
         }
@@ -220,6 +299,9 @@ fn home_of(key: &str, shape: Shape, depth: usize) -> Option<&'static Record> {
 fn describe(node: &Node, wanted: Shape) -> String {
     let wants_scalar = matches!(wanted, Shape::Scalar(_));
     match &node.kind {
+        Kind::Sequence(_) if wants_scalar => {
+            "not a list; put quotes around a value that starts with `[`".to_owned()
+        }
         Kind::Sequence(_) => "not a list".to_owned(),
         Kind::Mapping(_)
             if wants_scalar && node.entries().iter().all(|entry| entry.value.is_null()) =>

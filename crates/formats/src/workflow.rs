@@ -2,12 +2,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use sha2::{Digest, Sha256};
 use waypost_syntax::{Span, line_around};
 
-use crate::fault::Fault;
+use crate::fault::{Fault, FaultKind};
 use crate::fields::Shape;
 use crate::outline::Outline;
-use crate::{Source, raymond, suggest};
+use crate::{Source, bernstein, raymond, rig, suggest};
 
 /// One workflow, read from all of its files. It exists however broken they are.
 pub struct Workflow {
@@ -24,6 +25,8 @@ pub struct Workflow {
 
 pub enum Model {
     Raymond(raymond::Scope),
+    Bernstein(bernstein::Dag),
+    Rig(rig::Flow),
 }
 
 /// A stretch of a file that is YAML, and the table that describes it.
@@ -41,6 +44,13 @@ pub struct Location {
     pub span: Span,
 }
 
+/// A place in the first file, which for most workflows is the only one.
+impl From<Span> for Location {
+    fn from(span: Span) -> Self {
+        Self { file: 0, span }
+    }
+}
+
 impl Location {
     pub fn touches(self, file: FileId, offset: usize) -> bool {
         self.file == file && self.span.touches(offset)
@@ -55,9 +65,37 @@ pub enum Embedded {
 }
 
 impl Workflow {
+    /// A workflow that is one YAML file, with no outline yet.
+    pub(crate) fn of_file(
+        source: Source,
+        shape: Shape,
+        mut faults: Vec<Fault>,
+        is_unusable: bool,
+        model: Model,
+    ) -> Self {
+        faults.extend(source.encoding_fault(0, FaultKind::Syntax));
+        let yaml_parts = vec![YamlPart { location: Span::new(0, source.text.len()).into(), shape }];
+        let (path, outline) = (source.path.clone(), Outline::default());
+        Self { path, sources: vec![source], yaml_parts, faults, is_unusable, outline, model }
+    }
+
+    pub fn as_raymond(&self) -> Option<&raymond::Scope> {
+        match &self.model {
+            Model::Raymond(scope) => Some(scope),
+            _ => None,
+        }
+    }
+
+    /// Changes with any byte of the workflow's files.
+    pub fn text_digest(&self) -> String {
+        digest(self.sources.iter().map(|source| &source.text))
+    }
+
     pub fn format(&self) -> Format {
         match self.model {
             Model::Raymond(_) => Format::Raymond,
+            Model::Bernstein(_) => Format::Bernstein,
+            Model::Rig(_) => Format::Rig,
         }
     }
 
@@ -71,6 +109,8 @@ impl Workflow {
         let line = line_around(text, offset);
         let (kind, Range { start, end }) = match self.model {
             Model::Raymond(_) => raymond::being_typed(&text[line.clone()], offset - line.start)?,
+            Model::Rig(_) => rig::being_typed(&text[line.clone()], offset - line.start)?,
+            Model::Bernstein(_) => return None,
         };
         Some((kind, Span::new(line.start + start, line.start + end)))
     }
@@ -79,14 +119,23 @@ impl Workflow {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Raymond,
+    Bernstein,
+    Rig,
 }
 
 impl Format {
-    pub const ALL: [Self; 1] = [Self::Raymond];
+    pub const ALL: [Self; 3] = [Self::Raymond, Self::Bernstein, Self::Rig];
+
+    /// Whether its own runner refuses a file with any error at all.
+    pub fn refuses_any_error(self) -> bool {
+        self == Self::Bernstein
+    }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Raymond => "raymond",
+            Self::Bernstein => "bernstein",
+            Self::Rig => "rig",
         }
     }
 }
@@ -112,4 +161,14 @@ impl Default for Platform {
     fn default() -> Self {
         if cfg!(windows) { Self::Windows } else { Self::Unix }
     }
+}
+
+/// SHA-256 in hex, of a list of texts.
+pub fn digest(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut hasher = Sha256::new();
+    for text in texts {
+        hasher.update((text.as_ref().len() as u64).to_le_bytes());
+        hasher.update(text.as_ref());
+    }
+    hex::encode(hasher.finalize())
 }

@@ -9,9 +9,10 @@ use waypost_syntax::yaml::{self, Entry};
 
 use super::folder::{MANIFEST, is_state_file};
 use super::tags::STATE_ATTRIBUTES;
-use super::{ScopeKind, State, Transition, split_extension};
+use super::{Scope, ScopeKind, State, Transition, split_extension};
 use crate::fault::{FaultKind, Gravity};
-use crate::{Files, Model, Workflow};
+use crate::outline::Outline;
+use crate::{Files, Workflow};
 
 pub struct Converted {
     pub yaml: String,
@@ -20,10 +21,8 @@ pub struct Converted {
 }
 
 pub fn convert(workflow: &Workflow, files: &dyn Files) -> Result<Converted, String> {
-    let Model::Raymond(scope) = &workflow.model;
-    if scope.kind == ScopeKind::Yaml {
-        return Err("it is a YAML scope already".to_owned());
-    }
+    let scope = workflow.as_raymond().filter(|scope| scope.kind != ScopeKind::Yaml);
+    let scope = scope.ok_or("only a Raymond folder or zip can be converted")?;
     let mut warnings = Vec::new();
     for fault in &workflow.faults {
         let path = &workflow.sources[fault.location.file].path;
@@ -48,7 +47,7 @@ pub fn convert(workflow: &Workflow, files: &dyn Files) -> Result<Converted, Stri
 
     let mut yaml = manifest.map(|source| manifest_keys(&source.text)).unwrap_or_default();
     yaml.push_str("states:\n");
-    for group in in_reading_order(workflow) {
+    for group in in_reading_order(scope, &workflow.outline) {
         check_fits_yaml(&group, workflow)?;
         write_state(&mut yaml, &group);
     }
@@ -56,8 +55,7 @@ pub fn convert(workflow: &Workflow, files: &dyn Files) -> Result<Converted, Stri
 }
 
 /// The files of each name together, by distance from the entry and then by name.
-fn in_reading_order(workflow: &Workflow) -> Vec<Vec<&State>> {
-    let (Model::Raymond(scope), outline) = (&workflow.model, &workflow.outline);
+fn in_reading_order<'a>(scope: &'a Scope, outline: &Outline) -> Vec<Vec<&'a State>> {
     let distances = outline.graph(|_| true).distances(outline.entries.iter().copied());
     let mut groups: BTreeMap<&str, (usize, Vec<&State>)> = BTreeMap::new();
     for (id, state) in scope.states.iter().chain(&scope.foreign_states).enumerate() {
@@ -186,7 +184,7 @@ mod tests {
             let files = MemoryFiles::from_iter([("wf/START.sh", text.clone()), ("wf/Z.sh", text.clone())]);
             let yaml = convert(&load("wf", &files), &files).unwrap().yaml;
             let converted = load("wf.yaml", &MemoryFiles::from_iter([("wf.yaml", yaml.clone())]));
-            let Model::Raymond(scope) = &converted.model;
+            let scope = converted.as_raymond().unwrap();
             let texts: Vec<_> = scope.states.iter().map(|state| &*state.text).collect();
             prop_assert_eq!(texts, [&*text, &*text], "{}", yaml);
         }

@@ -13,6 +13,7 @@ mod target;
 pub mod template;
 mod transitions;
 mod typing;
+mod variables;
 mod yaml_scope;
 mod zip;
 

@@ -49,7 +49,7 @@ pub struct State {
     pub timeout: Option<f64>,
     /// The transition tags in `text`.
     pub tags: Vec<Transition>,
-    pub merge_key: Option<Span>,
+
     /// Whether a fault leaves it unclear what the state is or does.
     pub is_faulty: bool,
 }
@@ -108,17 +108,7 @@ impl State {
     ) -> Self {
         let tags = transitions::in_text(&text, language, source);
         let policy = Policy::default();
-        Self {
-            name,
-            language,
-            location,
-            text,
-            policy,
-            timeout: None,
-            tags,
-            merge_key: None,
-            is_faulty: false,
-        }
+        Self { name, language, location, text, policy, timeout: None, tags, is_faulty: false }
     }
 
     pub fn is_prompt(&self) -> bool {

@@ -2,23 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use waypost_syntax::{LineIndex, Unit};
 
 use super::tags::TagKind;
-use super::{Lookup, Scope, ScopeKind, State, StateId, Target, Transition, Word, template};
+use super::{Lookup, Scope, ScopeKind, State, StateId, Target, Transition, Word, variables};
 use crate::outline::{
     Definition, DefinitionKind, Edge, EdgeKind, Endpoint, Outline, Reference, Resolution, Role,
-    Variable,
 };
-use crate::{Files, Model, Workflow};
+use crate::{Files, Workflow};
 
 pub(crate) fn add_outline(workflow: &mut Workflow, files: &dyn Files) {
-    let Model::Raymond(scope) = &workflow.model;
+    let Some(scope) = workflow.as_raymond() else { return };
     let outline = Outline {
         noun: "state",
         definitions: scope.states.iter().map(definition).collect(),
-        variables: variables(scope),
+        variables: variables::defined_in(scope),
         entries: scope.entry().into_iter().collect(),
         ..Outline::default()
     };
@@ -30,7 +29,9 @@ pub(crate) fn add_outline(workflow: &mut Workflow, files: &dyn Files) {
             state.tags.iter().for_each(|tag| builder.add_mentions(state, tag));
         }
     }
-    workflow.outline = builder.outline;
+    let mut outline = builder.outline;
+    outline.references.extend(variables::references(scope, &outline.variables, &workflow.sources));
+    workflow.outline = outline;
 }
 
 fn definition(state: &State) -> Definition {
@@ -40,28 +41,9 @@ fn definition(state: &State) -> Definition {
         kind: if state.is_prompt() { DefinitionKind::Prompt } else { DefinitionKind::Script },
         location: state.location,
         body: state.text.value.clone(),
+        parent: None,
         is_open: state.is_open(),
     }
-}
-
-fn variables(scope: &Scope) -> Vec<Variable> {
-    let built_in =
-        template::BUILT_IN.map(|(name, doc)| Variable { name: name.into(), doc, location: None });
-    let forked = scope.states.iter().flat_map(|state| {
-        let attributes =
-            state.policy.rules.iter().chain(&state.tags).flat_map(Transition::worker_variables);
-        attributes.map(|attribute| Variable {
-            name: attribute.name.text.clone(),
-            doc: "An attribute of a fork, set in its worker's first state.",
-            location: Some(state.at(attribute.name.span)),
-        })
-    });
-    let mut seen = FxHashSet::default();
-    built_in
-        .into_iter()
-        .chain(forked)
-        .filter(|variable| seen.insert(variable.name.clone()))
-        .collect()
 }
 
 struct Builder<'a> {
@@ -180,7 +162,9 @@ impl Builder<'_> {
                 .map_err(|error| error.to_string())
         });
         let other = other.as_ref().map_err(String::clone)?;
-        let Model::Raymond(scope) = &other.model;
+        let scope = other
+            .as_raymond()
+            .ok_or_else(|| format!("{} is not a Raymond workflow", other.path.display()))?;
         let id = target.state.as_deref().map_or_else(|| scope.entry(), |name| scope.resolve(name));
         let location =
             scope.states[id.map_err(|why| format!("in {}, {why}", other.path.display()))?].location;

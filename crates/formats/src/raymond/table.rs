@@ -8,10 +8,11 @@ use super::tags::TagKind;
 use crate::fault::Gravity;
 use crate::fields::{
     Choice, Dialect, Field, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values, choice,
-    text,
+    choices_of, text,
 };
 
-pub(super) const DIALECT: Dialect = Dialect { is_absent, duplicate_key: Gravity::Fatal };
+pub(super) const DIALECT: Dialect =
+    Dialect { is_absent, duplicate_key: Gravity::Fatal, wrong_type: Gravity::Fatal };
 
 fn is_absent(node: &Node) -> bool {
     match &node.kind {
@@ -59,7 +60,7 @@ const AMOUNT: Shape = Shape::Scalar(&Scalar {
 const BOOLEAN: Shape = Shape::Scalar(&Scalar {
     expected: "`true` or `false`",
     check: |node| as_bool(node).map(drop).ok_or(Mismatch::Type),
-    values: Values::Usually(&[choice("true", ""), choice("false", "")]),
+    values: Values::BOOLEANS,
 });
 
 pub const MODELS: &[Choice] = &[
@@ -79,24 +80,16 @@ pub const TASKS: &[Choice] = &[
     choice("inherit", "The parent's task folder. For forks only."),
 ];
 
-const TAGS: [Choice; TagKind::TRANSITIONS.len()] = {
-    let mut choices = [const { choice("", "") }; TagKind::TRANSITIONS.len()];
-    let mut index = 0;
-    while index < choices.len() {
-        choices[index] =
-            choice(TagKind::TRANSITIONS[index].name(), TagKind::TRANSITIONS[index].doc());
-        index += 1;
-    }
-    choices
-};
+const TAGS: [Choice; TagKind::TRANSITIONS.len()] =
+    choices_of!(TagKind::TRANSITIONS, |kind| choice(kind.name(), kind.doc()));
 
 fn tag_takes(siblings: Siblings<'_>, key: &str) -> bool {
     siblings("tag").and_then(TagKind::from_name).is_none_or(|kind| kind.takes(key))
 }
 
-pub(super) const RULE: Record = Record {
-    name: "a transition rule",
-    fields: &[&[
+pub(super) const RULE: Record = Record::new(
+    "a transition rule",
+    &[&[
         Field::new(
             "tag",
             Shape::Scalar(&text(Values::Only(&TAGS))),
@@ -148,8 +141,8 @@ pub(super) const RULE: Record = Record {
             .fits(|siblings| tag_takes(siblings, "timeout_next")),
     ]],
     // A fork hands any other key to its worker.
-    other_keys: OtherKeys::Allowed(&TEXT),
-};
+    OtherKeys::Allowed(&TEXT),
+);
 
 fn not_a_script(siblings: Siblings<'_>) -> bool {
     SCRIPTS.iter().all(|script| siblings(script.name).is_none())
@@ -196,9 +189,9 @@ const SCRIPTS: &[Field] = &[
     Field::new("bat", TEXT, "The script for Windows, as a batch file.").fits(not_a_prompt),
 ];
 
-const STATE: Record = Record {
-    name: "a state",
-    fields: &[
+const STATE: Record = Record::new(
+    "a state",
+    &[
         &[Field::new(
             "prompt",
             TEXT,
@@ -214,8 +207,8 @@ const STATE: Record = Record {
              workflow's `timeout`.",
         )],
     ],
-    other_keys: OtherKeys::Reported(Gravity::Warning),
-};
+    OtherKeys::Reported(Gravity::Warning),
+);
 
 const INPUT_MODES: &[Choice] = &[
     choice("required", "A launch must give input."),
@@ -223,9 +216,9 @@ const INPUT_MODES: &[Choice] = &[
     choice("none", "A launch must not give input."),
 ];
 
-const INPUT: Record = Record {
-    name: "`input`",
-    fields: &[&[
+const INPUT: Record = Record::new(
+    "`input`",
+    &[&[
         Field::new(
             "mode",
             Shape::Scalar(&text(Values::Only(INPUT_MODES))),
@@ -236,12 +229,12 @@ const INPUT: Record = Record {
         Field::new("label", TEXT, "A short name for the input, for a launch form."),
         Field::new("description", TEXT, "Help on the input, for a launch form."),
     ]],
-    other_keys: OtherKeys::ReportedUnlessMarked(Gravity::Warning),
-};
+    OtherKeys::ReportedUnlessMarked(Gravity::Warning),
+);
 
-const PI_OPTIONS: Record = Record {
-    name: "`options`",
-    fields: &[&[
+const PI_OPTIONS: Record = Record::new(
+    "`options`",
+    &[&[
         Field::new("provider", TEXT, "The model provider, for `pi --provider`."),
         Field::new("thinking", TEXT, "The thinking level of states that have no effort."),
         Field::new("tools", TEXTS, "The only tools that the model may use.")
@@ -254,8 +247,8 @@ const PI_OPTIONS: Record = Record {
         Field::new("no_skills", BOOLEAN, "Do not discover skills."),
         Field::new("session_dir", TEXT, "Where pi keeps its sessions."),
     ]],
-    other_keys: OtherKeys::ReportedUnlessMarked(Gravity::Warning),
-};
+    OtherKeys::ReportedUnlessMarked(Gravity::Warning),
+);
 
 const BACKEND_NAME: Shape = Shape::Scalar(&Scalar {
     expected: "`pi`",
@@ -268,14 +261,14 @@ const BACKEND_NAME: Shape = Shape::Scalar(&Scalar {
     values: Values::Usually(&[choice("pi", "The pi coding agent.")]),
 });
 
-const BACKEND: Record = Record {
-    name: "`backend`",
-    fields: &[&[
+const BACKEND: Record = Record::new(
+    "`backend`",
+    &[&[
         Field::new("name", BACKEND_NAME, "The agent program.").required(),
         Field::new("options", Shape::Record(&PI_OPTIONS), "How to start pi."),
     ]],
-    other_keys: OtherKeys::ReportedUnlessMarked(Gravity::Warning),
-};
+    OtherKeys::ReportedUnlessMarked(Gravity::Warning),
+);
 
 const HUMAN_INPUT: &[Choice] = &[
     choice("auto", "Decide by the workflow's `ask` rules."),
@@ -332,9 +325,9 @@ const METADATA: &[Field] = &[
 ];
 
 /// A workflow in one file.
-pub const YAML_SCOPE: Shape = Shape::Record(&Record {
-    name: "a workflow",
-    fields: &[
+pub const YAML_SCOPE: Shape = Shape::Record(&Record::new(
+    "a workflow",
+    &[
         &[Field::new(
             "states",
             Shape::Map(&Shape::Record(&STATE)),
@@ -343,18 +336,15 @@ pub const YAML_SCOPE: Shape = Shape::Record(&Record {
         .required()],
         METADATA,
     ],
-    other_keys: OtherKeys::ReportedUnlessMarked(Gravity::Warning),
-});
+    OtherKeys::ReportedUnlessMarked(Gravity::Warning),
+));
 
 /// The `workflow.yaml` of a folder or zip.
-pub const MANIFEST: Shape = Shape::Record(&Record {
-    name: "a manifest",
-    fields: &[METADATA],
-    other_keys: OtherKeys::ReportedUnlessMarked(Gravity::Warning),
-});
+pub const MANIFEST: Shape = Shape::Record(&Record::new(
+    "a manifest",
+    &[METADATA],
+    OtherKeys::ReportedUnlessMarked(Gravity::Warning),
+));
 
-pub const FRONT_MATTER: Shape = Shape::Record(&Record {
-    name: "front matter",
-    fields: &[POLICY],
-    other_keys: OtherKeys::Reported(Gravity::Warning),
-});
+pub const FRONT_MATTER: Shape =
+    Shape::Record(&Record::new("front matter", &[POLICY], OtherKeys::Reported(Gravity::Warning)));

@@ -15,7 +15,7 @@ pub struct Target {
 
 impl Target {
     pub fn split(path: &Path, files: &dyn Files) -> Self {
-        let is_packed = |path: &Path| is_yaml(path) || has_extension(path, &["zip"]);
+        let is_packed = |path: &Path| is_yaml(path) || has_extension(path, &["json", "zip"]);
         let whole = Self { scope: path.components().collect(), state: None };
         let has_folder = path.components().count() > 1;
         let names_a_state = match files.kind(&whole.scope) {
@@ -42,11 +42,11 @@ impl Target {
         Self::split(&scope.join(specifier).clean(), files)
     }
 
-    /// A state's name shows that the scope is Raymond's, even if it has no entry.
+    /// A state's name shows that a folder is Raymond's, even if it has no entry.
     pub fn load_options(&self, platform: Platform) -> LoadOptions {
         let recognition = match self.state {
-            Some(_) => Recognition::As(Format::Raymond),
-            None => Recognition::Lenient,
+            Some(_) if !is_yaml(&self.scope) => Recognition::As(Format::Raymond),
+            _ => Recognition::Lenient,
         };
         LoadOptions { recognition, platform }
     }

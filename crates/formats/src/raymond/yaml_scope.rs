@@ -9,7 +9,7 @@ use super::table::{self, DIALECT, as_bool, as_number, given};
 use super::{Language, Manifest, Policy, Scope, ScopeKind, State};
 use crate::fault::{Fault, FaultKind, Gravity};
 use crate::validate::validate;
-use crate::{Location, Model, Platform, Source, Workflow, YamlPart};
+use crate::{Model, Platform, Source, Workflow};
 
 /// Whether `states` holds something that only a Raymond state would be.
 pub(crate) fn shows_states(root: &Node) -> bool {
@@ -30,8 +30,8 @@ fn holds_a_state(mapping: &Node) -> bool {
 
 pub(crate) fn read_yaml(source: Source, document: &Document, platform: Platform) -> Workflow {
     let root = &document.root;
-    let mut faults = validate(0, document, table::YAML_SCOPE, &DIALECT);
-    faults.extend(source.encoding_fault(0, FaultKind::Syntax));
+    let faults = validate(0, document, table::YAML_SCOPE, &DIALECT);
+
     let mut reader = Reader { source: &source.text, document, faults, states: Vec::new() };
     let states = root.entry("states");
     let entries = states.map_or(&[][..], |states| states.value.entries());
@@ -42,29 +42,9 @@ pub(crate) fn read_yaml(source: Source, document: &Document, platform: Platform)
         reader.read_states(entries);
     }
     let Reader { faults, states: read, .. } = reader;
-    let location = at(states.map_or(Span::default(), |states| states.key.span));
-    Workflow {
-        path: source.path.clone(),
-        yaml_parts: vec![YamlPart {
-            location: at(Span::new(0, source.text.len())),
-            shape: table::YAML_SCOPE,
-        }],
-        sources: vec![source],
-        faults,
-        is_unusable,
-        outline: Default::default(),
-        model: Model::Raymond(Scope::new(
-            ScopeKind::Yaml,
-            platform,
-            Manifest::read(root),
-            read,
-            location,
-        )),
-    }
-}
-
-fn at(span: Span) -> Location {
-    Location { file: 0, span }
+    let location = states.map_or(Span::default(), |states| states.key.span).into();
+    let scope = Scope::new(ScopeKind::Yaml, platform, Manifest::read(root), read, location);
+    Workflow::of_file(source, table::YAML_SCOPE, faults, is_unusable, Model::Raymond(scope))
 }
 
 struct Reader<'a> {
@@ -79,7 +59,7 @@ impl Reader<'_> {
         self.faults.push(Fault {
             kind,
             gravity: Gravity::Fatal,
-            location: at(span),
+            location: span.into(),
             message: message.into(),
         });
     }
@@ -88,7 +68,7 @@ impl Reader<'_> {
     fn explain_unusable(&mut self, states: Option<&Entry>) {
         let root = &self.document.root;
         self.faults.retain(|fault| fault.kind == FaultKind::Syntax);
-        let first_key = root.entries().first().map_or(root.span, |entry| entry.key.span);
+        let first_key = root.head();
         match states {
             _ if !self.faults.is_empty() => {}
             Some(states) if states.value.as_mapping().is_some() => {
@@ -210,10 +190,13 @@ impl Reader<'_> {
         let text = body.and_then(|body| body.value.as_text().cloned());
         let text = text.unwrap_or_else(|| Text::verbatim("", Span::empty(key.span.end())));
         let mut state =
-            State::new(key.value.clone(), language, at(key.inner_span()), text, self.source);
+            State::new(key.value.clone(), language, key.inner_span().into(), text, self.source);
         state.timeout = node.get("timeout").and_then(as_number);
-        state.merge_key = node.as_mapping().and_then(|mapping| mapping.merge_key);
         if state.is_prompt() {
+            self.faults.extend(Fault::merge_key(
+                node,
+                "Raymond's own runner fails on `<<` in a prompt state",
+            ));
             state.policy = Policy::read(node);
         }
         self.faults.extend(state.bad_ask_timeouts());

@@ -43,7 +43,7 @@ pub(crate) fn read_zip(
         }
     };
     workflow.path = path.to_owned();
-    let Model::Raymond(scope) = &mut workflow.model;
+    let Model::Raymond(scope) = &mut workflow.model else { return Ok(workflow) };
     scope.kind = ScopeKind::Zip;
     // Unlike a folder's, these scripts run from their decoded text.
     for state in scope.states.iter().filter(|state| !state.is_prompt()) {

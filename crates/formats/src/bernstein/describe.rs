@@ -1,0 +1,95 @@
+//! A graph as plain text, for `show` and for a dry run.
+
+use std::fmt::Write;
+
+use super::{Dag, Node};
+
+impl Dag {
+    /// What may run at the same time: a line for each layer, or for each phase that has nodes.
+    pub fn plan(&self) -> String {
+        let mut text = String::new();
+        if self.is_legacy {
+            for (phase, ids) in
+                self.phases.iter().zip(self.ids_by_phase()).filter(|(_, ids)| !ids.is_empty())
+            {
+                let _ = writeln!(text, "{}: {}", &*phase.name, ids.join(", "));
+            }
+            return text;
+        }
+        let dependents = self.dependents();
+        let mut waits: Vec<_> = self.nodes.iter().map(|node| node.depends_on.len()).collect();
+        let mut layer: Vec<_> = (0..waits.len()).filter(|&id| waits[id] == 0).collect();
+        for number in 1.. {
+            let mut ids: Vec<_> = layer.iter().map(|&id| &*self.nodes[id].id).collect();
+            if ids.is_empty() {
+                break;
+            }
+            ids.sort_unstable();
+            let _ = writeln!(text, "Layer {number}: {}", ids.join(", "));
+            let next = layer.iter().flat_map(|&id| &dependents[id]).copied().filter(|&id| {
+                waits[id] -= 1;
+                waits[id] == 0
+            });
+            layer = next.collect();
+        }
+        text
+    }
+
+    fn ids_by_phase(&self) -> Vec<Vec<&str>> {
+        let mut ids = vec![Vec::new(); self.phases.len()];
+        for node in &self.nodes {
+            node.task()
+                .and_then(|task| task.phase)
+                .into_iter()
+                .for_each(|phase| ids[phase].push(&*node.id));
+        }
+        ids
+    }
+
+    pub fn describe(&self) -> String {
+        let mut text = format!("{} {}\n", self.name, self.version);
+        if !self.is_legacy {
+            let _ = writeln!(text, "{}\n\nNodes:", self.description.trim());
+            return self.nodes.iter().map(describe_job).fold(text, |text, line| text + &line);
+        }
+        text.push_str("\nPhases:\n");
+        for (phase, ids) in self.phases.iter().zip(self.ids_by_phase()) {
+            let roles: Vec<_> = phase.allowed_roles.iter().map(|role| &**role).collect();
+            let roles = if roles.is_empty() {
+                "any role".to_owned()
+            } else {
+                format!("roles: {}", roles.join(", "))
+            };
+            let approval = if phase.requires_approval { "; needs approval" } else { "" };
+            let _ = writeln!(text, "  {} ({roles}{approval})", &*phase.name);
+            ids.iter().for_each(|id| text.extend(["    ", id, "\n"]));
+        }
+        text.push_str("\nEdges:\n");
+        for (node, edge) in
+            self.nodes.iter().flat_map(|node| node.depends_on.iter().map(move |edge| (node, edge)))
+        {
+            let condition = edge
+                .condition
+                .as_ref()
+                .map_or_else(String::new, |guard| format!(" if {}", guard.text.trim()));
+            let _ = writeln!(text, "  {} -> {}{condition}", &*edge.source, &*node.id);
+        }
+        text
+    }
+}
+
+fn describe_job(node: &Node) -> String {
+    let mut notes =
+        vec![node.role().map_or("command".to_owned(), |role| format!("agent: {}", &**role))];
+    if let Some(job) = node.job() {
+        notes.extend(job.when.as_ref().map(|_| "conditional".to_owned()));
+        notes.extend(
+            job.repeat.as_ref().map(|repeat| format!("up to {} times", repeat.max_iterations)),
+        );
+        notes.extend(job.interactive.then(|| "asks first".to_owned()));
+    }
+    let sources: Vec<_> = node.depends_on.iter().map(|edge| &*edge.source).collect();
+    let after =
+        if sources.is_empty() { String::new() } else { format!(" after {}", sources.join(", ")) };
+    format!("  {} ({}){after}\n", &*node.id, notes.join("; "))
+}

@@ -1,0 +1,234 @@
+//! A Bernstein workflow in either dialect. Serialised, it is what a resume compares: values, with
+//! defaults filled in, and nothing of how they are written.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+use waypost_syntax::{Span, Text};
+
+use super::condition::Condition;
+use super::table::ROLES;
+use crate::fault::{FaultKind, Gravity};
+use crate::suggest::{is_one_typo_from, one_of};
+use crate::validate::Validator;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Dag {
+    pub name: Arc<str>,
+    pub description: Arc<str>,
+    pub version: Arc<str>,
+    pub is_legacy: bool,
+    pub phases: Vec<Phase>,
+    pub nodes: Vec<Node>,
+    /// Roles that are nearly a known one, each with that one.
+    #[serde(skip)]
+    pub misspelt_roles: Vec<(Span, &'static str)>,
+}
+
+/// An index into [`Dag::nodes`], and equally into the outline's definitions.
+pub type NodeId = usize;
+
+#[derive(Debug, Serialize)]
+pub struct Node {
+    pub id: Text,
+    pub depends_on: Vec<Edge>,
+    pub work: Work,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Edge {
+    pub source: Text,
+    #[serde(skip)]
+    pub node: Option<NodeId>,
+    pub condition: Option<Guard>,
+    pub edge_type: EdgeType,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub enum EdgeType {
+    #[default]
+    Blocks,
+    Informs,
+    Validates,
+    Transforms,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Guard {
+    pub text: Text,
+    /// None if it is outside the grammar.
+    #[serde(skip)]
+    pub condition: Option<Condition>,
+}
+
+#[derive(Debug, Serialize)]
+pub enum Work {
+    Manifest(Job),
+    Legacy(Task),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Job {
+    /// In a valid workflow, exactly one of this and `agent`.
+    pub command: Option<Shell>,
+    pub agent: Option<AgentWork>,
+    pub when: Option<Shell>,
+    pub repeat: Option<Loop>,
+    pub fresh_context: bool,
+    pub interactive: bool,
+    pub timeout_seconds: u64,
+}
+
+/// A command or a test.
+#[derive(Debug, Serialize)]
+pub struct Shell {
+    /// As the author typed it.
+    pub code: Arc<str>,
+    /// As YAML reads it.
+    #[serde(skip)]
+    pub text: Text,
+    /// A leading `!` that YAML takes for a tag.
+    #[serde(skip)]
+    pub negation: Option<Span>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct AgentWork {
+    pub role: Text,
+    pub prompt: Option<Text>,
+    pub cli: Option<Text>,
+    pub model: Option<Text>,
+    pub effort: Option<Text>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Loop {
+    pub until: Shell,
+    pub max_iterations: u32,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Phase {
+    pub name: Text,
+    pub allowed_roles: Vec<Text>,
+    pub requires_approval: bool,
+    pub entry_guard: Option<Text>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Task {
+    pub phase_name: Option<Text>,
+    /// An index into [`Dag::phases`].
+    pub phase: Option<usize>,
+    pub role: Option<Text>,
+    pub description: Arc<str>,
+    pub max_attempts: u32,
+    pub retry_until: Option<Guard>,
+    pub estimated_minutes: i64,
+    pub activity: Option<Text>,
+}
+
+impl Node {
+    pub fn job(&self) -> Option<&Job> {
+        if let Work::Manifest(job) = &self.work { Some(job) } else { None }
+    }
+
+    pub fn task(&self) -> Option<&Task> {
+        if let Work::Legacy(task) = &self.work { Some(task) } else { None }
+    }
+
+    pub fn role(&self) -> Option<&Text> {
+        match &self.work {
+            Work::Manifest(job) => job.agent.as_ref().map(|agent| &agent.role),
+            Work::Legacy(task) => task.role.as_ref(),
+        }
+    }
+
+    pub fn guards(&self) -> impl Iterator<Item = &Guard> {
+        let of_edges = self.depends_on.iter().filter_map(|edge| edge.condition.as_ref());
+        of_edges.chain(self.task().and_then(|task| task.retry_until.as_ref()))
+    }
+}
+
+impl Job {
+    pub fn shell_texts(&self) -> impl Iterator<Item = &Shell> {
+        self.command
+            .iter()
+            .chain(&self.when)
+            .chain(self.repeat.as_ref().map(|repeat| &repeat.until))
+    }
+}
+
+impl Dag {
+    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.nodes.iter().filter_map(Node::job)
+    }
+
+    /// Why a task's phase does not let it run, if it does not.
+    pub fn bars(&self, task: &Task) -> Option<String> {
+        let (phase, role) = (&self.phases[task.phase?], task.role.as_deref()?);
+        let allowed = || phase.allowed_roles.iter().map(|allowed| &**allowed);
+        (!phase.allowed_roles.is_empty() && allowed().all(|allowed| allowed != role)).then(|| {
+            format!(
+                "the phase `{}` does not allow the role `{role}`, only {}",
+                &*phase.name,
+                one_of(allowed())
+            )
+        })
+    }
+
+    pub fn digest(&self) -> String {
+        crate::digest([serde_json::to_string(self).expect("the model has no maps to fail on")])
+    }
+
+    /// For each node, those that depend on it, once for each edge.
+    pub fn dependents(&self) -> Vec<Vec<NodeId>> {
+        let mut dependents = vec![Vec::new(); self.nodes.len()];
+        for (id, node) in self.nodes.iter().enumerate() {
+            node.depends_on
+                .iter()
+                .filter_map(|edge| edge.node)
+                .for_each(|source| dependents[source].push(id));
+        }
+        dependents
+    }
+
+    /// Finds the source of each edge, and reports repeated names.
+    pub(super) fn link(&mut self, validator: &mut Validator<'_>) {
+        let mut repeat = |text: &Text, message| {
+            validator.report(FaultKind::DuplicateName, Gravity::Fatal, text.inner_span(), message)
+        };
+        let mut ids = FxHashMap::default();
+        for (id, node) in self.nodes.iter().enumerate().filter(|(_, node)| !node.id.span.is_empty())
+        {
+            if *ids.entry(node.id.value.clone()).or_insert(id) != id {
+                repeat(&node.id, format!("another node already has the id `{}`", &*node.id));
+            }
+        }
+        for node in &mut self.nodes {
+            let mut seen = FxHashSet::default();
+            for edge in &mut node.depends_on {
+                edge.node = ids.get(&edge.source.value).copied();
+                if !self.is_legacy && !seen.insert(&edge.source.value) {
+                    repeat(&edge.source, format!("`{}` is already in this list", &*edge.source));
+                }
+            }
+        }
+    }
+
+    /// Any role runs, so only a near miss of a longer known one is taken for a mistake.
+    pub(super) fn find_misspelt_roles(&mut self, is_the_projects: impl Fn(&str) -> bool) {
+        let known = || ROLES.iter().map(|role| role.value);
+        let unknown = self
+            .nodes
+            .iter()
+            .filter_map(Node::role)
+            .filter(|role| known().all(|known| known != &***role));
+        let misspelt = unknown.filter_map(|role| {
+            let meant = known().find(|known| known.len() >= 6 && is_one_typo_from(role, known))?;
+            (!is_the_projects(role)).then_some((role.inner_span(), meant))
+        });
+        self.misspelt_roles = misspelt.collect();
+    }
+}

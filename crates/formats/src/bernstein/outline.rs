@@ -1,0 +1,120 @@
+//! Turns a graph into an outline.
+
+use waypost_syntax::Span;
+
+use super::condition::NAMES;
+use super::{Dag, Node, Work};
+use crate::outline::{
+    Definition, DefinitionKind, Dependency, Edge, EdgeKind, Endpoint, Outline, Reference,
+    Resolution, Role, Variable,
+};
+use crate::suggest::did_you_mean;
+use crate::{Model, Workflow};
+
+pub(crate) fn add_outline(workflow: &mut Workflow) {
+    let Model::Bernstein(dag) = &workflow.model else { return };
+    let mut outline = Outline {
+        noun: "node",
+        definitions: dag.nodes.iter().map(definition).collect(),
+        groups: dag.phases.iter().map(|phase| phase.name.value.clone()).collect(),
+        variables: NAMES
+            .map(|(name, doc)| Variable { name: name.into(), doc, location: None })
+            .into(),
+        entries: (0..dag.nodes.len())
+            .filter(|&id| dag.nodes[id].depends_on.iter().all(|edge| edge.node.is_none()))
+            .collect(),
+        ..Outline::default()
+    };
+    for (id, node) in dag.nodes.iter().enumerate() {
+        add_dependencies(&mut outline, id, node);
+        outline.references.extend(phase_reference(dag, node));
+        outline.references.extend(unknown_names(node, &workflow.sources[0].text));
+    }
+    workflow.outline = outline;
+}
+
+fn definition(node: &Node) -> Definition {
+    let (kind, body) = match &node.work {
+        Work::Legacy(task) => (DefinitionKind::Prompt, Some(&task.description)),
+        Work::Manifest(job) => match &job.agent {
+            Some(agent) => {
+                (DefinitionKind::Prompt, agent.prompt.as_ref().map(|prompt| &prompt.value))
+            }
+            None => (DefinitionKind::Script, job.command.as_ref().map(|command| &command.code)),
+        },
+    };
+    let (name, location) = (node.id.value.clone(), node.id.inner_span().into());
+    Definition {
+        name,
+        suffix: "",
+        kind,
+        location,
+        body: body.cloned().unwrap_or_default(),
+        parent: None,
+        is_open: false,
+    }
+}
+
+fn add_dependencies(outline: &mut Outline, dependent: usize, node: &Node) {
+    for edge in &node.depends_on {
+        let location = edge.source.inner_span().into();
+        let resolution = edge
+            .node
+            .map_or_else(|| Resolution::Unknown(edge.source.value.clone()), Resolution::Definition);
+        outline.references.push(Reference { location, role: Role::Target, resolution });
+        let Some(on) = edge.node else { continue };
+        let is_conditional = edge.condition.is_some();
+        outline.dependencies.push(Dependency { dependent, on, is_conditional, location });
+        let label =
+            edge.condition.as_ref().map_or("".into(), |guard| guard.text.trim().to_owned().into());
+        let to = Endpoint::Definition(dependent);
+        outline.edges.push(Edge {
+            from: on,
+            to,
+            kind: EdgeKind::Step,
+            label,
+            is_dashed: is_conditional,
+            location,
+        });
+    }
+}
+
+fn phase_reference(dag: &Dag, node: &Node) -> Option<Reference> {
+    let task = node.task().filter(|_| !dag.phases.is_empty())?;
+    let name = task.phase_name.as_ref()?;
+    let resolution = match task.phase {
+        Some(phase) => Resolution::Place(dag.phases[phase].name.inner_span().into()),
+        None => {
+            let hint = did_you_mean(name, dag.phases.iter().map(|phase| &*phase.name));
+            Resolution::Invalid(format!("no phase is named `{}`{hint}", &**name))
+        }
+    };
+    Some(Reference { location: name.inner_span().into(), role: Role::Target, resolution })
+}
+
+fn unknown_names(node: &Node, source: &str) -> Vec<Reference> {
+    let reference = |span: Span, name: &str| {
+        let hint = match did_you_mean(name, NAMES.map(|(known, _)| known)) {
+            hint if hint.is_empty() => format!("; for text, write `'{name}'`"),
+            hint => hint,
+        };
+        let message = format!(
+            "a condition knows only `status`, `result` and `output`, so this one never holds{hint}"
+        );
+        Reference {
+            location: span.into(),
+            role: Role::Variable,
+            resolution: Resolution::Invalid(message),
+        }
+    };
+    let mut references = Vec::new();
+    for guard in node.guards() {
+        let (locator, names) = (
+            guard.text.locator(source),
+            guard.condition.iter().flat_map(|condition| condition.unknown_names()),
+        );
+        references
+            .extend(names.map(|range| reference(locator.span(range.clone()), &guard.text[range])));
+    }
+    references
+}

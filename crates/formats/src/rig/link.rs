@@ -1,0 +1,144 @@
+//! Connects steps by their names, and puts them in the order that `depends_on` asks for.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::iter;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Flow, StepId, placeholder};
+use crate::fault::{FaultKind, Gravity};
+use crate::outline::{Dependency, cycles_among};
+use crate::validate::Validator;
+
+impl Flow {
+    pub(super) fn link(&mut self, validator: &mut Validator<'_>) {
+        self.index_names(validator);
+        for step in &mut self.steps {
+            for link in &mut step.depends_on {
+                link.step = self.by_name.get(&link.name.value).copied();
+                if link.step.is_none() {
+                    step.error.get_or_insert_with(|| {
+                        format!("it depends on `{}`, and no step has that name", &*link.name)
+                    });
+                }
+            }
+        }
+        let is_top_level: Vec<_> = self.steps.iter().map(|step| step.parent.is_none()).collect();
+        for jump in self.steps.iter_mut().flat_map(|step| &mut step.jumps) {
+            jump.to.step = self
+                .by_name
+                .get(&jump.to.name.value)
+                .copied()
+                .filter(|&target| is_top_level[target]);
+        }
+        self.mark_watched();
+        self.order_steps();
+    }
+
+    fn index_names(&mut self, validator: &mut Validator<'_>) {
+        for (id, step) in self.steps.iter().enumerate().filter(|(_, step)| !step.name.is_empty()) {
+            let earlier = self.by_name.entry(step.name.value.clone()).or_insert(id);
+            if *earlier == id {
+                continue;
+            }
+            let (is_top_level, was_top_level) =
+                (step.parent.is_none(), self.steps[*earlier].parent.is_none());
+            let gravity =
+                if is_top_level && was_top_level { Gravity::Fatal } else { Gravity::Warning };
+            validator.report(
+                FaultKind::DuplicateName,
+                gravity,
+                step.name.inner_span(),
+                format!("another step is already named `{}`", &*step.name),
+            );
+            if is_top_level && !was_top_level {
+                *earlier = id;
+            }
+        }
+    }
+
+    fn mark_watched(&mut self) {
+        // Two readers of a name are enough to know that any step has another among them.
+        let mut readers = FxHashMap::<String, Vec<StepId>>::default();
+        for (id, step) in self.steps.iter().enumerate() {
+            for name in step.statuses_read().filter(|name| placeholder::root(name) == *name) {
+                let known = readers.entry(name.to_owned()).or_default();
+                if known.len() < 2 && !known.contains(&id) {
+                    known.push(id);
+                }
+            }
+        }
+        for (id, step) in self.steps.iter_mut().enumerate() {
+            let names = iter::once(&step.name).chain(&step.save_as);
+            step.is_watched =
+                names.filter_map(|name| readers.get(&**name)).flatten().any(|&reader| reader != id);
+        }
+    }
+
+    /// A step and all that hold it, innermost first.
+    pub fn ancestry(&self, id: StepId) -> impl Iterator<Item = StepId> {
+        iter::successors(Some(id), |&id| self.steps[id].parent)
+    }
+
+    /// The two siblings that hold two steps; or, if one step holds the other, that one twice.
+    pub fn siblings_around(&self, one: StepId, other: StepId) -> (StepId, StepId) {
+        let holds = |outer: StepId, inner| (outer..self.steps[outer].end).contains(&inner);
+        let outermost_without =
+            |id, stranger| self.ancestry(id).take_while(|&outer| !holds(outer, stranger)).last();
+        outermost_without(one, other)
+            .zip(outermost_without(other, one))
+            .unwrap_or((one.min(other), one.min(other)))
+    }
+
+    /// Each `depends_on` as a wait between siblings.
+    pub(super) fn dependencies(&self) -> Vec<Dependency> {
+        let links = self
+            .steps
+            .iter()
+            .enumerate()
+            .flat_map(|(id, step)| step.depends_on.iter().map(move |link| (id, link)));
+        let lifted = links.filter_map(|(id, link)| {
+            let (dependent, on) = self.siblings_around(id, link.step?);
+            Some(Dependency {
+                dependent,
+                on,
+                is_conditional: false,
+                location: link.name.inner_span().into(),
+            })
+        });
+        lifted.collect()
+    }
+
+    /// Always takes the first step in the file whose dependencies are placed.
+    fn order_steps(&mut self) {
+        let dependencies = self.dependencies();
+        let on_cycles: FxHashSet<_> = cycles_among(dependencies.iter())
+            .iter()
+            .flatten()
+            .map(|wait| (wait.dependent, wait.on))
+            .collect();
+        let mut dependents = vec![Vec::new(); self.steps.len()];
+        for Dependency { dependent, on, .. } in dependencies {
+            let step = &mut self.steps[dependent];
+            if on_cycles.contains(&(dependent, on)) {
+                step.error
+                    .get_or_insert_with(|| "it waits for itself, through `depends_on`".to_owned());
+            } else {
+                step.waits_for.push(on);
+                dependents[on].push(dependent);
+            }
+        }
+        let mut waits: Vec<_> = self.steps.iter().map(|step| step.waits_for.len()).collect();
+        let mut ready: BinaryHeap<_> =
+            self.order.drain(..).filter(|&id| waits[id] == 0).map(Reverse).collect();
+        while let Some(Reverse(id)) = ready.pop() {
+            self.steps[id].position = self.order.len();
+            self.order.push(id);
+            for &dependent in &dependents[id] {
+                waits[dependent] -= 1;
+                ready.extend((waits[dependent] == 0).then_some(Reverse(dependent)));
+            }
+        }
+    }
+}

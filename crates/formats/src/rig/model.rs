@@ -1,0 +1,237 @@
+//! A Rig workflow. Its steps stand in one list, nested ones too, each before those that it holds.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde_json::{Map, Value};
+use waypost_syntax::{Span, Text};
+
+use super::expression::Expression;
+
+#[derive(Debug, Default)]
+pub struct Flow {
+    pub name: Arc<str>,
+    pub trigger: Option<Arc<str>>,
+    pub defaults: Map<String, Value>,
+    /// Placeholders in `defaults`, where they are not filled in.
+    pub uses_in_defaults: Vec<Use>,
+    pub steps: Vec<Step>,
+    /// The top-level steps, in the order that `depends_on` gives them.
+    pub order: Vec<StepId>,
+    /// The step that a name means: a top-level one first, else the first in the file.
+    pub by_name: FxHashMap<Arc<str>, StepId>,
+    /// Where each variable is first given a value.
+    pub variables: FxHashMap<Arc<str>, Span>,
+    /// The steps that save to each variable.
+    pub savers: FxHashMap<Arc<str>, Vec<StepId>>,
+}
+
+/// An index into [`Flow::steps`], and equally into the outline's definitions.
+pub type StepId = usize;
+
+#[derive(Debug)]
+pub struct Step {
+    pub name: Text,
+    pub parent: Option<StepId>,
+    /// The steps nested in it end before this one.
+    pub end: StepId,
+    /// For a top-level step, its index in [`Flow::order`].
+    pub position: usize,
+    pub action: Action,
+    pub condition: Option<Guard>,
+    pub save_as: Option<Text>,
+    /// None on a nested step.
+    pub jumps: Vec<Jump>,
+    pub max_iterations: Option<u64>,
+    pub max_retries: u64,
+    pub retry_delay_ms: u64,
+    /// 0 for none.
+    pub timeout_ms: u64,
+    pub depends_on: Vec<Link>,
+    /// The siblings that must end first, because of what this step or one within it depends on.
+    pub waits_for: Vec<StepId>,
+    /// The variables that its own fields read.
+    pub uses: Vec<Use>,
+    /// Whether another step reads its status, so that its failure does not end the run.
+    pub is_watched: bool,
+    pub is_in_loop: bool,
+    pub is_half_typed: bool,
+    /// Why it fails when it is reached.
+    pub error: Option<String>,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    /// A label, a checkpoint, or a step too broken to tell.
+    Nothing,
+    Prompt {
+        prompt: Option<Text>,
+        model: Option<Text>,
+        is_new_session: bool,
+    },
+    Bash(Text),
+    Tool {
+        name: Text,
+        parameters: Map<String, Value>,
+    },
+    Gate(Option<Text>),
+    Condition,
+    /// A text, or a mapping of variables to set.
+    Transform(Value),
+    Loop {
+        items: Items,
+        body: StepId,
+    },
+    Retry(StepId),
+    Parallel(Vec<StepId>),
+    Join,
+    SubWorkflow {
+        workflow: Text,
+        inputs: Map<String, Value>,
+    },
+    Emit {
+        event: Text,
+        data: Value,
+    },
+    WaitEvent(Text),
+    Http(Box<Http>),
+}
+
+#[derive(Debug)]
+pub enum Items {
+    Path(String),
+    Listed(Value),
+}
+
+#[derive(Debug)]
+pub struct Http {
+    pub url: Text,
+    pub method: Option<Text>,
+    pub headers: Vec<(Text, Text)>,
+    pub body: Option<Text>,
+    pub timeout_ms: u64,
+    pub max_retries: u64,
+    pub response_path: Option<Text>,
+}
+
+#[derive(Debug)]
+pub struct Guard {
+    pub text: Text,
+    pub expression: Expression,
+}
+
+#[derive(Debug)]
+pub struct Link {
+    pub name: Text,
+    pub step: Option<StepId>,
+}
+
+#[derive(Debug)]
+pub struct Jump {
+    pub kind: JumpKind,
+    pub to: Link,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum JumpKind {
+    Then,
+    Else,
+    OnSuccess,
+    OnFailure,
+    Goto,
+}
+
+impl JumpKind {
+    pub const ALL: [Self; 5] =
+        [Self::Then, Self::Else, Self::OnSuccess, Self::OnFailure, Self::Goto];
+
+    /// What a step tries in turn after each way of ending. If none is there, the next step follows.
+    pub const AFTER_SUCCESS: &'static [Self] = &[Self::Then, Self::OnSuccess, Self::Goto];
+    pub const AFTER_FALSE_CONDITION: &'static [Self] = &[Self::Else];
+    pub const AFTER_WATCHED_FAILURE: &'static [Self] = &[Self::OnFailure, Self::Goto];
+
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Then => "then",
+            Self::Else => "else",
+            Self::OnSuccess => "on_success",
+            Self::OnFailure => "on_failure",
+            Self::Goto => "goto",
+        }
+    }
+}
+
+/// A path that is read.
+#[derive(Debug)]
+pub struct Use {
+    pub path: Arc<str>,
+    pub span: Span,
+    pub kind: UseKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UseKind {
+    /// Here the shell has variables of its own.
+    InCommand,
+    Elsewhere,
+}
+
+impl Step {
+    pub fn jump(&self, kind: JumpKind) -> Option<&Jump> {
+        self.jumps.iter().find(|jump| jump.kind == kind)
+    }
+
+    /// The names whose `.status` it reads.
+    pub fn statuses_read(&self) -> impl Iterator<Item = &str> {
+        self.uses.iter().filter_map(|used| used.path.strip_suffix(".status"))
+    }
+
+    /// The variables that it gives a value.
+    pub fn sets(&self) -> impl Iterator<Item = &str> {
+        let keys = if let Action::Transform(Value::Object(values)) = &self.action {
+            Some(values.keys())
+        } else {
+            None
+        };
+        self.save_as.as_deref().into_iter().chain(keys.into_iter().flatten().map(String::as_str))
+    }
+}
+
+impl Flow {
+    /// How often a jump may be taken in one run, if there is a limit.
+    pub fn limit(&self, step: &Step, jump: &Jump) -> Option<u64> {
+        let is_backward = self.steps[jump.to.step?].position <= step.position;
+        let iterations = step.max_iterations.or((jump.kind == JumpKind::Goto).then_some(10));
+        iterations.filter(|_| is_backward).map(|iterations| iterations.saturating_sub(1))
+    }
+
+    /// Whether the workflow itself gives `name` a meaning at this step.
+    pub fn defines(&self, name: &str, step: &Step) -> bool {
+        match name {
+            "input" => true,
+            "loop" if step.is_in_loop => true,
+            "event" if self.trigger.is_some() => true,
+            _ => self.variables.contains_key(name),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepType {
+    Prompt,
+    Tool,
+    Bash,
+    Gate,
+    Condition,
+    Parallel,
+    Join,
+    SubWorkflow,
+    Transform,
+    Loop,
+    Retry,
+    Emit,
+    WaitEvent,
+    SpawnSession,
+    Http,
+    Checkpoint,
+}
