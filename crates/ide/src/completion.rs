@@ -36,10 +36,20 @@ pub enum CompletionKind {
 
 pub fn complete(workflow: &Workflow, file: FileId, offset: usize) -> Option<Completions<'_>> {
     let text = &workflow.sources[file].text;
-    let names = |span: Span| names(&workflow.outline, span, &text[span.start()..offset]);
+    let (outline, typed) = (&workflow.outline, |span: Span| &text[span.start()..offset]);
+    let names = |span, only_top_level| {
+        narrow(names(outline, typed(span), only_top_level), span, typed(span))
+    };
+    let variables = |span| {
+        let items = outline
+            .variables
+            .iter()
+            .map(|variable| plain(&variable.name, CompletionKind::Variable, variable.doc));
+        narrow(items.collect(), span, typed(span))
+    };
     match workflow.embedded_at(file, offset) {
-        Some((Embedded::Name, span)) => return Some(names(span)),
-        Some((Embedded::Variable, span)) => return Some(variables(&workflow.outline, span)),
+        Some((Embedded::Name, span)) => return Some(names(span, true)),
+        Some((Embedded::Variable, span)) => return Some(variables(span)),
         None => {}
     }
     let part = workflow.yaml_parts.iter().find(|part| part.location.touches(file, offset))?;
@@ -47,11 +57,19 @@ pub fn complete(workflow: &Workflow, file: FileId, offset: usize) -> Option<Comp
     let shape = cursor.path.iter().try_fold(part.shape, |shape, &step| shape.child(step))?;
     let items = match (cursor.slot, shape.as_record(), shape.values()) {
         (Slot::Prose, ..) => return None,
-        (Slot::Key { has_colon }, Some(record), _) => {
+        // A lone word after `- ` or a key may be either; with no keys beside it, a value is likelier.
+        (Slot::Key { has_colon }, Some(record), values)
+            if has_colon || !cursor.siblings.is_empty() || !matches!(values, Values::Names) =>
+        {
             let is_quoted = text[..cursor.word.start()].ends_with(['"', '\'']);
             keys(record, &cursor, if has_colon || is_quoted { "" } else { ": " })
         }
-        (_, _, Values::Names) => return Some(names(cursor.word)),
+        (_, _, Values::Names) => return Some(names(cursor.word, false)),
+        (_, _, Values::TopLevelNames) => return Some(names(cursor.word, true)),
+        (_, _, Values::Variables) => return Some(variables(operand_at(text, cursor.word, offset))),
+        (_, _, Values::Groups) => {
+            outline.groups.iter().map(|name| plain(name, CompletionKind::Name, "")).collect()
+        }
         (_, _, values) => choices(values),
     };
     Some(Completions { span: cursor.word, items, is_partial: false })
@@ -81,43 +99,50 @@ fn choices<'a>(values: Values) -> Vec<Completion<'a>> {
     choices.map(|choice| plain(choice.value, CompletionKind::Value, choice.doc)).collect()
 }
 
-fn variables(outline: &Outline, span: Span) -> Completions<'_> {
-    let items = outline
-        .variables
-        .iter()
-        .map(|variable| plain(&variable.name, CompletionKind::Variable, variable.doc));
-    Completions { span, items: items.collect(), is_partial: false }
+/// The word at the cursor, within an expression.
+fn operand_at(text: &str, expression: Span, offset: usize) -> Span {
+    let is_part = |c: char| c.is_alphanumeric() || "_-.".contains(c);
+    let start =
+        expression.start() + text[expression.start()..offset].trim_end_matches(is_part).len();
+    Span::new(
+        start,
+        expression.end() - text[offset..expression.end()].trim_start_matches(is_part).len(),
+    )
 }
 
 fn plain<'a>(label: &'a str, kind: CompletionKind, doc: &'a str) -> Completion<'a> {
     Completion { label: label.into(), kind, suffix: "", detail: "".into(), doc }
 }
 
-fn names<'a>(outline: &'a Outline, span: Span, typed: &str) -> Completions<'a> {
-    let is_partial = outline.definitions.len() > MAX_NAMES;
-    let items =
-        outline.definitions.iter().zip(outline.distinct_names()).map(|(definition, name)| {
-            Completion {
-                label: if typed.contains('.') {
-                    format!("{}{}", definition.name, definition.suffix).into()
-                } else {
-                    name
-                },
-                detail: match definition.kind {
-                    DefinitionKind::Prompt => "prompt".into(),
-                    DefinitionKind::Script => "script".into(),
-                    DefinitionKind::Other => outline.noun.into(),
-                },
-                ..plain(
-                    "",
-                    CompletionKind::Name,
-                    definition.body.trim_start().lines().next().unwrap_or_default(),
-                )
-            }
-        });
-    let mut items: Vec<_> =
-        items.filter(|item| !is_partial || has_in_order(&item.label, typed)).collect();
+fn names<'a>(outline: &'a Outline, typed: &str, only_top_level: bool) -> Vec<Completion<'a>> {
+    let named = outline.definitions.iter().zip(outline.distinct_names());
+    let offered = named.filter(|(definition, name)| {
+        !name.is_empty() && (!only_top_level || definition.parent.is_none())
+    });
+    let items = offered.map(|(definition, name)| Completion {
+        label: if typed.contains('.') {
+            format!("{}{}", definition.name, definition.suffix).into()
+        } else {
+            name
+        },
+        detail: match definition.kind {
+            DefinitionKind::Prompt => "prompt".into(),
+            DefinitionKind::Script => "script".into(),
+            DefinitionKind::Other => outline.noun.into(),
+        },
+        ..plain(
+            "",
+            CompletionKind::Name,
+            definition.body.trim_start().lines().next().unwrap_or_default(),
+        )
+    });
+    items.collect()
+}
+
+fn narrow<'a>(mut items: Vec<Completion<'a>>, span: Span, typed: &str) -> Completions<'a> {
+    let is_partial = items.len() > MAX_NAMES;
     if is_partial {
+        items.retain(|item| has_in_order(&item.label, typed));
         items.sort_by_key(|item| !item.label.starts_with(typed));
         items.truncate(MAX_NAMES);
     }
@@ -139,8 +164,7 @@ mod tests {
 
     /// Expects the replaced text in brackets, and then all that is offered at `‸`.
     #[track_caller]
-    fn check(state: &str, expected: &str) {
-        let marked = format!("states:\n  START:\n{state}\n  END:\n    sh: exit\n");
+    fn check_file(marked: &str, expected: &str) {
         let text = marked.replace('‸', "");
         let files = MemoryFiles::from_iter([("flow.yaml", text.clone())]);
         let workflow =
@@ -155,6 +179,46 @@ mod tests {
                 format!("[{}]{}", &text[found.span], labels.concat())
             });
         assert_eq!(shown, expected);
+    }
+
+    #[track_caller]
+    fn check(state: &str, expected: &str) {
+        check_file(&format!("states:\n  START:\n{state}\n  END:\n    sh: exit\n"), expected);
+    }
+
+    #[test]
+    fn bernstein_offers_nodes_phases_and_the_keys_of_a_kind() {
+        let manifest = |line| {
+            format!("nodes:\n  - {{id: a, command: ls}}\n  - id: b\n    command: ls\n    {line}\n")
+        };
+        check_file(&manifest("depends_on: [‸"), "[] a b");
+        check_file(&manifest("‸"), "[] depends_on: when: loop: interactive: timeout_seconds:");
+        let legacy =
+            |line| format!("phases: [p, {{name: q}}]\nnodes:\n  a:\n    role: qa\n    {line}\n");
+        check_file(&legacy("phase: ‸"), "[] p q");
+        check_file(&legacy("depends_on:\n      - ‸"), "[] a");
+        check_file(&legacy("retry: {until: not sta‸ == 1}"), "[sta] status result output");
+    }
+
+    #[test]
+    fn rig_offers_steps_and_variables() {
+        let flow = |line| {
+            format!(
+                "defaults: {{n: 1}}\nsteps:\n  - {{name: a, steps: [{{name: b, save_as: \
+                 out}}]}}\n  - name: c\n    {line}\n"
+            )
+        };
+        check_file(&flow("goto: ‸"), "[] a c");
+        check_file(&flow("depends_on: ‸"), "[] a b c");
+        check_file(
+            &flow("command: echo ${a.‸"),
+            "[a.] n out input env. a.status b.status c.status",
+        );
+        check_file(
+            &flow("condition: n > 1 AND o‸"),
+            "[o] n out input env. a.status b.status c.status",
+        );
+        check_file(&flow("tool: ‸"), "[] bash read write edit grep ls");
     }
 
     #[test]

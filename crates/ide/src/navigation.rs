@@ -24,6 +24,7 @@ pub fn go_to_definition(workflow: &Workflow, file: FileId, offset: usize) -> Opt
     let here = |&id: &usize| Destination::Here(workflow.outline.definitions[id].location);
     let destinations = match &reference.resolution {
         Resolution::Definition(id) => vec![here(id)],
+        Resolution::Place(location) => vec![Destination::Here(*location)],
         Resolution::Ambiguous(ids) => ids.iter().map(here).collect(),
         Resolution::External { path, line } => vec![Destination::Elsewhere { path, line: *line }],
         Resolution::Unknown(_) | Resolution::Invalid(_) => return None,

@@ -15,6 +15,11 @@ pub fn check(workflow: &Workflow) -> Vec<Finding> {
     for rule in RULES {
         rule.run(workflow, &mut findings);
     }
+    if workflow.format().refuses_any_error() {
+        findings
+            .iter_mut()
+            .for_each(|finding| finding.is_fatal = finding.severity == Severity::Error);
+    }
     // A fault in an anchored value turns up once for each alias.
     findings
         .sort_by(|a, b| (a.location, a.rule, &a.message).cmp(&(b.location, b.rule, &b.message)));

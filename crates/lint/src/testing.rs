@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use waypost_formats::{Format, LoadOptions, MemoryFiles, Recognition, Workflow, root_of};
+use waypost_formats::{LoadOptions, MemoryFiles, Workflow, root_of};
 use waypost_syntax::{LineIndex, Unit};
 
 use crate::{RULES, Rule};
@@ -30,9 +30,9 @@ pub(crate) fn check(rule: &Rule, fixture: &str) {
         }
     }
     let root = root_of(Path::new(files[0].0)).to_owned();
-    let options =
-        LoadOptions { recognition: Recognition::As(Format::Raymond), ..LoadOptions::default() };
-    let workflow = Workflow::load(&root, options, &MemoryFiles::from_iter(files)).unwrap();
+
+    let workflow =
+        Workflow::load(&root, LoadOptions::default(), &MemoryFiles::from_iter(files)).unwrap();
     let mut found: Vec<_> = crate::check(&workflow)
         .into_iter()
         .filter(|finding| finding.rule == rule.id)

@@ -14,7 +14,7 @@ rule! {
     ///   POLL: {prompt: <reset>POLL</reset>}
     ///   END: {prompt: <result>done</result>}
     /// ```
-    "call-without-result-path", Warning, Check::Outline(check)
+    "call-without-result-path", Warning, Check::Workflow(check)
 }
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {

@@ -1,12 +1,12 @@
 use rustc_hash::FxHashMap;
 use waypost_formats::Workflow;
 use waypost_formats::outline::{Outline, Resolution, Role};
-use waypost_formats::suggest::closest;
+use waypost_formats::suggest::{MAX_SUGGESTIONS, closest};
 
 use crate::report::Report;
 
 rule! {
-    /// A transition names a state or a workflow that does not exist. Tags in prompts and scripts
+    /// A transition, jump or dependency names something that does not exist. Tags in prompts and scripts
     /// are checked too, unless the name is worked out at run time. A state's rules, if it has any,
     /// overrule the tags in its prompt.
     ///
@@ -18,15 +18,12 @@ rule! {
     ///   REVIEW:
     ///     prompt: <result>done</result>
     /// ```
-    "missing-target", Error, Check::Outline(check)
+    "missing-target", Error, Check::Workflow(check)
 }
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {
     report_unresolved(workflow, Role::Target, report);
 }
-
-/// Each suggestion reads every name, so a file that is all errors does not get one for each.
-const MAX_SUGGESTIONS: usize = 30;
 
 pub(super) fn report_unresolved(workflow: &Workflow, role: Role, report: &mut Report<'_>) {
     let outline = &workflow.outline;

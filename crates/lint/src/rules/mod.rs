@@ -13,21 +13,31 @@ macro_rules! rule {
     };
 }
 
+mod bernstein;
 mod call_without_result_path;
 mod conflicting_fields;
+mod dependency_cycle;
 mod duplicate_key;
+mod duplicate_name;
+mod invalid_expression;
 mod invalid_type;
 mod invalid_value;
 mod misplaced_field;
 mod missing_field;
 mod missing_target;
+mod not_portable;
 mod raymond;
+mod rig;
+mod undefined_variable;
 mod unknown_field;
+mod unknown_status;
 mod unreachable_state;
 mod yaml_syntax;
 
+use waypost_formats::bernstein::Dag;
 use waypost_formats::fault::{FaultKind, Gravity};
 use waypost_formats::raymond::{Scope, State};
+use waypost_formats::rig::Flow;
 use waypost_formats::{Model, Workflow};
 
 use crate::report::Report;
@@ -36,13 +46,19 @@ use crate::{Finding, Severity};
 pub const RULES: &[Rule] = &[
     call_without_result_path::RULE,
     conflicting_fields::RULE,
+    dependency_cycle::RULE,
     duplicate_key::RULE,
+    duplicate_name::RULE,
+    invalid_expression::RULE,
     invalid_type::RULE,
     invalid_value::RULE,
     misplaced_field::RULE,
     missing_field::RULE,
     missing_target::RULE,
+    not_portable::RULE,
+    undefined_variable::RULE,
     unknown_field::RULE,
+    unknown_status::RULE,
     unreachable_state::RULE,
     yaml_syntax::RULE,
     raymond::ambiguous_entry_point::RULE,
@@ -60,12 +76,23 @@ pub const RULES: &[Rule] = &[
     raymond::missing_fork_next::RULE,
     raymond::missing_return::RULE,
     raymond::no_entry_point::RULE,
-    raymond::not_portable::RULE,
     raymond::script_state_no_static_analysis::RULE,
-    raymond::undefined_variable::RULE,
     raymond::unsupported_cd_attribute::RULE,
     raymond::unsupported_task_attribute::RULE,
     raymond::unused_allowed_transition::RULE,
+    bernstein::backward_edge::RULE,
+    bernstein::goal_in_command::RULE,
+    bernstein::loop_cannot_retry::RULE,
+    bernstein::lost_negation::RULE,
+    bernstein::misspelt_goal::RULE,
+    bernstein::role_not_allowed::RULE,
+    bernstein::unknown_role::RULE,
+    bernstein::unsupported_cli::RULE,
+    rig::bare_word::RULE,
+    rig::mixed_operators::RULE,
+    rig::parallel_conflict::RULE,
+    rig::unexpanded_placeholder::RULE,
+    rig::unknown_tool::RULE,
 ];
 
 pub struct Rule {
@@ -80,9 +107,11 @@ pub struct Rule {
 enum Check {
     /// Nothing: loading found these faults already, in its one walk over the field table.
     Faults(FaultKind),
-    Outline(fn(&Workflow, &mut Report<'_>)),
+    Workflow(fn(&Workflow, &mut Report<'_>)),
     RaymondScope(fn(&Workflow, &Scope, &mut Report<'_>)),
     RaymondState(fn(&Scope, &State, &mut Report<'_>)),
+    Bernstein(fn(&Workflow, &Dag, &mut Report<'_>)),
+    Rig(fn(&Workflow, &Flow, &mut Report<'_>)),
 }
 
 impl Rule {
@@ -96,13 +125,16 @@ impl Rule {
         match (&self.check, &workflow.model) {
             (Check::Faults(kind), _) => report_faults(workflow, *kind, &mut report),
             _ if workflow.is_unusable => {}
-            (Check::Outline(check), _) => check(workflow, &mut report),
+            (Check::Workflow(check), _) => check(workflow, &mut report),
             (Check::RaymondScope(check), Model::Raymond(scope)) => {
                 check(workflow, scope, &mut report);
             }
             (Check::RaymondState(check), Model::Raymond(scope)) => {
                 scope.states.iter().for_each(|state| check(scope, state, &mut report));
             }
+            (Check::Bernstein(check), Model::Bernstein(dag)) => check(workflow, dag, &mut report),
+            (Check::Rig(check), Model::Rig(flow)) => check(workflow, flow, &mut report),
+            _ => {}
         }
     }
 }

@@ -1,9 +1,10 @@
 use waypost_formats::Workflow;
+use waypost_formats::outline::cycles_among;
 
 use crate::report::Report;
 
 rule! {
-    /// No path leads from the entry to this state. The rule is silent when a reachable state could
+    /// No path leads from the entry to this state, node or step. The rule is silent when a reachable state could
     /// go anywhere, as one with a computed target can.
     ///
     /// ```text
@@ -12,19 +13,31 @@ rule! {
     ///   OLD: {prompt: <goto>START</goto>}
     ///   ^^^
     /// ```
-    "unreachable-state", Warning, Check::Outline(check)
+    "unreachable-state", Warning, Check::Workflow(check)
 }
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {
     let outline = &workflow.outline;
-    let Some(&entry) = outline.entries.first() else { return };
-    let mut is_reached = vec![false; outline.definitions.len()];
-    outline.within_reach_of(entry).into_iter().for_each(|id| is_reached[id] = true);
-    for (definition, _) in
-        outline.definitions.iter().zip(is_reached).filter(|(_, is_reached)| !is_reached)
+    let has_no_start = outline.entries.is_empty() && outline.dependencies.is_empty();
+    // A cycle that is certain has a finding of its own, which explains all that is behind it.
+    if has_no_start
+        || !cycles_among(outline.dependencies.iter().filter(|wait| !wait.is_conditional)).is_empty()
     {
-        let (name, entry) = (&definition.name, &outline.definitions[entry].name);
-        report.add(definition.location, format!("no path leads from `{entry}` to `{name}`"));
+        return;
+    }
+    let mut is_reached = vec![false; outline.definitions.len()];
+    outline.within_reach_of(&outline.entries).into_iter().for_each(|id| is_reached[id] = true);
+    let start = match outline.entries[..] {
+        [only] => format!("`{}`", outline.definitions[only].name),
+        _ => "the start".to_owned(),
+    };
+    for (definition, is_reached) in outline.definitions.iter().zip(is_reached) {
+        if !is_reached && definition.parent.is_none() {
+            report.add(
+                definition.location,
+                format!("no path leads from {start} to `{}`", definition.name),
+            );
+        }
     }
 }
 

@@ -1,0 +1,40 @@
+use waypost_formats::Workflow;
+use waypost_formats::bernstein::{Dag, Node};
+
+use crate::Severity;
+use crate::report::Report;
+
+rule! {
+    /// A node depends on one in a later phase. With a condition, as for a node that recovers from a
+    /// failure, it is a warning.
+    ///
+    /// ```text
+    /// name: flow
+    /// phases: [build, check]
+    /// nodes:
+    ///   test: {phase: check, role: qa}
+    ///   fix: {phase: build, role: backend, depends_on: [test]}
+    ///                                                   ^^^^
+    /// ```
+    "backward-edge", Error, Check::Bernstein(check)
+}
+
+fn check(_: &Workflow, dag: &Dag, report: &mut Report<'_>) {
+    let phase_of = |node: &Node| node.task()?.phase;
+    for (node, edge) in
+        dag.nodes.iter().flat_map(|node| node.depends_on.iter().map(move |edge| (node, edge)))
+    {
+        if let Some((own, sources)) =
+            phase_of(node).zip(edge.node.and_then(|source| phase_of(&dag.nodes[source])))
+            && sources > own
+        {
+            let message = format!(
+                "`{}` is in the phase `{}`, which comes after this node's",
+                &*edge.source, &*dag.phases[sources].name
+            );
+            let finding = report.add(edge.source.inner_span().into(), message);
+            finding.severity =
+                if edge.condition.is_some() { Severity::Warning } else { Severity::Error };
+        }
+    }
+}

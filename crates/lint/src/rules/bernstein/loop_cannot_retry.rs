@@ -1,0 +1,32 @@
+use waypost_formats::Workflow;
+use waypost_formats::bernstein::Dag;
+
+use crate::report::Report;
+
+rule! {
+    /// A loop's `until` is the same as its `command`. A failed command fails the node before
+    /// `until` is asked, so the loop never repeats.
+    ///
+    /// ```text
+    /// name: flow
+    /// description: A sample
+    /// nodes:
+    ///   - id: test
+    ///     command: make test
+    ///     loop: {until: make test}
+    ///                   ^^^^^^^^^
+    /// ```
+    "loop-cannot-retry", Warning, Check::Bernstein(check)
+}
+
+fn check(_: &Workflow, dag: &Dag, report: &mut Report<'_>) {
+    for (command, repeat) in
+        dag.jobs().filter_map(|job| job.command.as_ref().zip(job.repeat.as_ref()))
+    {
+        if command.code.trim() == repeat.until.code.trim() {
+            let message = "the node fails when its command first does, before `until` is asked; \
+                           end the command with `|| true`";
+            report.add(repeat.until.text.inner_span().into(), message);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+use std::ops::Range;
+
+use waypost_formats::Workflow;
+use waypost_formats::bernstein::Dag;
+
+use crate::report::Report;
+
+rule! {
+    /// Only an exact `{goal}` is filled in. With doubled braces the goal arrives inside a pair of
+    /// them, and with spaces or capitals not at all.
+    ///
+    /// ```text
+    /// name: flow
+    /// description: A sample
+    /// nodes:
+    ///   - id: review
+    ///     agent: reviewer
+    ///     prompt: Does it achieve {{goal}}?
+    ///                             ^^^^^^^^
+    /// ```
+    "misspelt-goal", Warning, Check::Bernstein(check)
+}
+
+fn check(workflow: &Workflow, dag: &Dag, report: &mut Report<'_>) {
+    for prompt in dag.jobs().filter_map(|job| job.agent.as_ref()?.prompt.as_ref()) {
+        let locator = prompt.locator(&workflow.sources[0].text);
+        for range in prompt
+            .match_indices('{')
+            .filter_map(|(at, _)| braced_goal(prompt, at))
+            .filter(|range| &prompt[range.clone()] != "{goal}")
+        {
+            report.add(locator.span(range).into(), "only an exact `{goal}` becomes the goal");
+        }
+    }
+}
+
+/// Any spelling of the word between the brace at `start` and the next, with a second pair if there is one.
+fn braced_goal(text: &str, start: usize) -> Option<Range<usize>> {
+    let (word, rest) = text[start + 1..].trim_start_matches(' ').split_at_checked("goal".len())?;
+    let rest = rest
+        .trim_start_matches(' ')
+        .strip_prefix('}')
+        .filter(|_| word.eq_ignore_ascii_case("goal"))?;
+    let doubled = usize::from(text[..start].ends_with('{') && rest.starts_with('}'));
+    Some(start - doubled..text.len() - rest.len() + doubled)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::check;
+
+    #[test]
+    fn spaces_and_capitals() {
+        check(
+            &RULE,
+            r#"
+name: flow
+description: A sample
+nodes:
+  - {id: a, agent: qa, prompt: "{ goal } {Goal} {goal} {goals} {a: {goal}}"}
+                                ^^^^^^^^
+                                         ^^^^^^
+"#,
+        );
+    }
+}

@@ -1,0 +1,10 @@
+//! The rules that concern Bernstein alone.
+
+pub(super) mod backward_edge;
+pub(super) mod goal_in_command;
+pub(super) mod loop_cannot_retry;
+pub(super) mod lost_negation;
+pub(super) mod misspelt_goal;
+pub(super) mod role_not_allowed;
+pub(super) mod unknown_role;
+pub(super) mod unsupported_cli;

@@ -1,0 +1,45 @@
+use waypost_formats::fault::FaultKind;
+
+rule! {
+    /// waypost runs this, but the format's original tool does not: `<<` in a Raymond prompt state
+    /// or anywhere in Rig, a `loop_over` that is not a bare name, and Bernstein's `interactive`.
+    ///
+    /// ```text
+    /// x-quick: &quick {model: haiku}
+    /// states:
+    ///   START:
+    ///     <<: *quick
+    ///     ^^
+    ///     prompt: <result>done</result>
+    /// ```
+    "not-portable", Warning, Check::Faults(FaultKind::NotPortable)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::check;
+
+    #[test]
+    fn interactive_and_loop_over() {
+        check(
+            &RULE,
+            "
+name: flow
+description: A sample
+nodes:
+  - {id: a, command: ls, interactive: yes}
+                         ^^^^^^^^^^^
+",
+        );
+        check(
+            &RULE,
+            "
+name: flow
+steps:
+  - {name: a, loop_over: [x], loop_body: {name: b, command: ls}}
+                         ^^^
+",
+        );
+    }
+}

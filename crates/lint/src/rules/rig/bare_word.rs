@@ -1,0 +1,39 @@
+use waypost_formats::Workflow;
+use waypost_formats::rig::Flow;
+use waypost_formats::rig::expression::OperandKind;
+
+use crate::report::Report;
+
+rule! {
+    /// A bare word on the right of a comparison is text, even if a variable has that name. Write
+    /// `${name}` for the variable, or `'name'` for the text.
+    ///
+    /// ```text
+    /// name: flow
+    /// defaults: {count: 0, limit: 5}
+    /// steps:
+    ///   - {name: more, command: make, condition: count < limit}
+    ///                                                    ^^^^^
+    /// ```
+    "bare-word", Warning, Check::Rig(check)
+}
+
+fn check(workflow: &Workflow, flow: &Flow, report: &mut Report<'_>) {
+    for (step, guard) in flow.steps.iter().filter_map(|step| Some((step, step.condition.as_ref()?)))
+    {
+        for (_, word) in
+            guard.expression.tests().into_iter().filter_map(|(_, comparison)| comparison)
+        {
+            if word.kind == OperandKind::Bare && flow.defines(&word.text, step) {
+                let span = guard.text.locator(&workflow.sources[0].text).span(word.range.clone());
+                report.add(
+                    span.into(),
+                    format!(
+                        "this is compared as text; for the variable, write `${{{}}}`",
+                        word.text
+                    ),
+                );
+            }
+        }
+    }
+}

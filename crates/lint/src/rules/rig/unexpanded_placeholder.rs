@@ -1,0 +1,31 @@
+use waypost_formats::Workflow;
+use waypost_formats::rig::{Flow, placeholder};
+
+use crate::report::Report;
+
+rule! {
+    /// Placeholders in `defaults` are not filled in. Use a `transform` step instead.
+    ///
+    /// ```text
+    /// name: flow
+    /// defaults:
+    ///   region: ${env.REGION}
+    ///             ^^^^^^^^^^
+    /// steps:
+    ///   - {name: deploy, command: "deploy ${region}"}
+    /// ```
+    "unexpanded-placeholder", Warning, Check::Rig(check)
+}
+
+fn check(_: &Workflow, flow: &Flow, report: &mut Report<'_>) {
+    for used in &flow.uses_in_defaults {
+        let name = placeholder::root(&used.path);
+        if used.path.starts_with("env.") || name == "input" || flow.variables.contains_key(name) {
+            report.add(
+                used.span.into(),
+                "a placeholder in `defaults` is not filled in; set the variable in a `transform` \
+                 step",
+            );
+        }
+    }
+}
