@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{export, lint, run, runs};
+use crate::commands::{export, init, lint, list, run, runs};
 
 /// Check, edit and run AI-agent workflow files
 #[derive(Parser)]
@@ -33,6 +33,12 @@ pub(crate) enum Command {
     Resume(run::ResumeArguments),
     /// List, inspect, follow and remove recorded runs
     Runs(runs::Arguments),
+    /// List the workflows that can be run from here
+    List(list::Arguments),
+    /// Write a new workflow to start from
+    Init(init::Arguments),
+    /// Print a workflow's steps and what leads to each
+    Show(export::Arguments),
     /// Draw a workflow as a Mermaid flowchart
     Diagram(export::Arguments),
     /// Write a Raymond folder or zip as one YAML file

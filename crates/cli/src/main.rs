@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod findings;
+mod search;
 mod terminal;
 
 use std::io;
@@ -28,6 +29,9 @@ fn main() -> ExitCode {
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Resume(arguments) => commands::run::resume(arguments),
         Command::Runs(arguments) => commands::runs::runs(arguments),
+        Command::List(arguments) => commands::list::list(&arguments),
+        Command::Init(arguments) => commands::init::init(&arguments),
+        Command::Show(arguments) => commands::export::show(&arguments),
         Command::Diagram(arguments) => commands::export::diagram(&arguments),
         Command::Convert(arguments) => commands::export::convert(&arguments),
         Command::Lsp { .. } => waypost_lsp::serve().map_err(Into::into),

@@ -52,6 +52,10 @@ pub enum EventKind {
     /// Text that the workflow addresses to its user.
     Print {
         text: String,
+        stream: Stream,
+        /// The step whose output this is, where output is passed on as it comes.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        name: Option<Arc<str>>,
     },
     Transition {
         agent: Arc<str>,
@@ -85,6 +89,10 @@ pub enum StepKind {
     Process,
     Agent,
     Question,
+    Http,
+    File,
+    /// An event that was sent or taken, or a time limit that ran out.
+    Event,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,6 +134,9 @@ pub struct Question {
     /// Files for the person to look at.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<PathBuf>,
+    /// The only answers that settle it, if there are such.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub choices: &'static [&'static str],
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -133,10 +144,15 @@ pub struct Question {
 pub enum Ending {
     Completed {
         result: Option<String>,
+        /// Whether the workflow has printed all that it means to.
+        #[serde(skip)]
+        is_result_shown: bool,
     },
     /// Paused for a person. The first question is the one that the next answer goes to.
     Asking {
         questions: Vec<Question>,
+        /// How many there are after the first, counting those that wait their turn.
+        pending_count: usize,
     },
     Failed(Failure),
     Cancelled,

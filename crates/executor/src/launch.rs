@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,8 @@ pub struct Launch {
     /// A workflow, or `WORKFLOW/STATE`, from `directory`.
     pub target: PathBuf,
     pub input: Option<String>,
+    pub goal: Option<String>,
+    pub variables: BTreeMap<String, String>,
     pub model: Option<String>,
     pub effort: Option<String>,
     /// In seconds; 0 for none.
@@ -22,6 +25,8 @@ pub struct Launch {
     pub skip_permissions: bool,
     /// None leaves it to whether anyone is there to ask.
     pub on_ask: Option<OnAsk>,
+    /// Of a workflow that must not change while it is run.
+    pub digest: Option<String>,
 }
 
 /// What to do when a workflow has a question for a person.
@@ -44,4 +49,7 @@ pub struct Resumption {
     pub on_ask: Option<OnAsk>,
     /// The name or number of a step to run again from.
     pub from: Option<String>,
+    /// Where the workflow is now, if it has moved.
+    pub target: Option<PathBuf>,
+    pub goal: Option<String>,
 }

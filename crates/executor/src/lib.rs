@@ -3,14 +3,18 @@
 //! A format's interpreter decides control flow and nothing else. Whatever touches the world is an
 //! effect that it asks of the seam, which journals, replays, times, cancels and pays for it.
 
+mod bernstein;
 mod effects;
 mod error;
 mod event;
 mod launch;
 mod load;
+mod plan;
 mod platform;
 mod raymond;
+mod rig;
 mod run;
+mod schedule;
 mod seam;
 mod settings;
 pub mod store;
@@ -18,6 +22,7 @@ pub mod store;
 pub use error::Error;
 pub use event::{Ending, Event, EventKind, Failure, Place, Question, StepKind, StepStatus, Stream};
 pub use launch::{Launch, OnAsk, Resumption};
-pub use load::Checked;
+pub use load::{Checked, find_target};
+pub use plan::Plan;
 pub use platform::interrupted;
-pub use run::{Handle, Plan, Run, block_on};
+pub use run::{Handle, Run, block_on};

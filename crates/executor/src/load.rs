@@ -4,12 +4,38 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use waypost_formats::catalog::{self, DiskAndBundle};
 use waypost_formats::raymond::Target;
-use waypost_formats::{Disk, Location, Platform, Workflow};
+use waypost_formats::suggest::did_you_mean;
+use waypost_formats::{Disk, Format, LoadOptions, Location, Platform, Workflow, is_searched};
 use waypost_lint::Finding;
 use waypost_syntax::{LineIndex, Unit};
 
 use crate::{Error, Place};
+
+/// What a path, a `PATH/STATE` or a name means in `directory`.
+pub fn find_target(directory: &Path, target: &Path) -> Result<Target, Error> {
+    let path = Target::split(&directory.join(target), &DiskAndBundle);
+    let name = target.to_str().filter(|name| {
+        !name.contains(['/', '\\']) && !is_searched(target) && !name.ends_with(".zip")
+    });
+    // A folder that happens to have a workflow's name does not hide it.
+    let is_there =
+        || Workflow::load(&directory.join(target), LoadOptions::default(), &Disk).is_ok();
+    let Some(name) = name.filter(|_| !is_there()) else { return Ok(path) };
+    let listed = catalog::all(directory, &Disk);
+    match catalog::find(name, &listed, &Disk) {
+        Some(entry) => Ok(Target { scope: entry.path.clone(), state: None }),
+        None if directory.join(target).exists() => Ok(path),
+        None => {
+            let hint = did_you_mean(name, listed.iter().map(|entry| entry.name.as_str()));
+            Err(format!(
+                "`{name}` is neither a path nor one of the names that `waypost list` shows{hint}"
+            )
+            .into())
+        }
+    }
+}
 
 /// A workflow and what lint says of it.
 pub struct Checked {
@@ -26,7 +52,8 @@ impl fmt::Debug for Checked {
 impl Checked {
     /// Refuses what the format's own runner would refuse.
     pub fn load(target: &Target, platform: Platform) -> Result<Self, Error> {
-        let workflow = Workflow::load(&target.scope, target.load_options(platform), &Disk)?;
+        let workflow =
+            Workflow::load(&target.scope, target.load_options(platform), &DiskAndBundle)?;
         let mut findings = waypost_lint::check(&workflow);
         if target.state.is_some() {
             findings.retain(|finding| !finding.rule.ends_with("-entry-point"));
@@ -36,6 +63,16 @@ impl Checked {
             return Err(Error::Refused(Box::new(checked)));
         }
         Ok(checked)
+    }
+
+    /// For a workflow that another runs, with any reason against it on one line.
+    pub(crate) fn load_as(format: Format, target: &Target) -> Result<Self, String> {
+        match Self::load(target, Platform::default()) {
+            Ok(checked) if checked.workflow.format() == format => Ok(checked),
+            Ok(_) => Err(format!("{} is not a {format:?} workflow", target.scope.display())),
+            Err(Error::Refused(checked)) => Err(checked.refusal().unwrap_or_default()),
+            Err(other) => Err(other.to_string()),
+        }
     }
 
     pub(crate) fn places(&self, locations: impl Iterator<Item = Location>) -> Vec<Place> {

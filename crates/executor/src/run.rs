@@ -6,39 +6,14 @@ use std::path::Path;
 use jiff::{Timestamp, ZonedDateTime};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
-use waypost_formats::raymond::Target;
-use waypost_formats::{Disk, Platform};
 
 use crate::seam::{Command, Desk, Seam};
-use crate::settings::Settings;
+
 use crate::store::{Journal, Outcome, Store};
 use crate::{
-    Checked, Ending, Error, Event, EventKind, Failure, Launch, OnAsk, Resumption, StepKind,
-    StepStatus, raymond,
+    Checked, Ending, Error, Event, EventKind, Failure, OnAsk, Plan, Resumption, StepKind,
+    StepStatus,
 };
-
-/// A workflow that has passed every check that can be made before anything runs.
-pub struct Plan {
-    pub checked: Checked,
-    launch: Launch,
-    settings: Settings,
-    setup: raymond::Setup,
-}
-
-impl Plan {
-    pub fn new(launch: Launch) -> Result<Self, Error> {
-        let target = Target::split(&launch.directory.join(&launch.target), &Disk);
-        let checked = Checked::load(&target, Platform::default())?;
-        let settings = Settings::find(&launch.directory)?;
-        let setup = raymond::Setup::new(&checked, target.state.as_deref(), &launch)?;
-        Ok(Self { checked, launch, settings, setup })
-    }
-
-    /// The definition that the run begins at.
-    pub fn start(&self) -> usize {
-        self.setup.start
-    }
-}
 
 /// A run that this process owns.
 pub struct Run {
@@ -61,8 +36,8 @@ impl Run {
             )
             .into());
         }
-        plan.setup.settle(&mut plan.launch);
-        plan.setup.check_ready(&plan.checked, &plan.launch)?;
+        plan.settle();
+        plan.check_ready()?;
         let store = Store::create(&plan.launch.directory)?;
         let journal =
             Journal::create(store, &id, plan.checked.workflow.format().name(), &plan.launch)?;
@@ -75,8 +50,19 @@ impl Run {
         let mut launch = journal.run.launch.clone();
         launch.budget = changes.budget.or(launch.budget);
         launch.on_ask = changes.on_ask.or(launch.on_ask);
+        launch.goal = changes.goal.clone().or(launch.goal);
+        launch.target =
+            changes.target.as_ref().map_or(launch.target, |target| directory.join(target));
         let plan = Plan::new(launch)?;
-        plan.setup.check_ready(&plan.checked, &plan.launch)?;
+        if plan.checked.workflow.format().name() != journal.run.format {
+            return Err(format!(
+                "{} is no longer a {} workflow",
+                plan.checked.workflow.path.display(),
+                journal.run.format
+            )
+            .into());
+        }
+        plan.check_ready()?;
         let find_step = |step: &String| {
             journal.find_step(step)?.ok_or_else(|| {
                 Error::from(format!(
@@ -144,7 +130,7 @@ impl Run {
             total_cost_usd: journal.cost(),
         });
         let mut ending = tokio::select! {
-            ending = raymond::interpret(&seam, checked, setup) => ending.unwrap_or_else(|halt| seam.ending(halt)),
+            ending = seam.supervise(setup.interpret(&seam, checked)) => ending.unwrap_or_else(|halt| seam.ending(halt)),
             never = seam.attend(&mut commands) => match never {},
         };
         if let Err(error) = journal.end_run(&ending)

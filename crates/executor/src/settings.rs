@@ -7,11 +7,15 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use waypost_formats::Source;
 
+use crate::effects::agent::Program;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
     /// What claude may use without asking, besides editing files.
     pub(crate) allowed_tools: Vec<String>,
+    /// For Bernstein nodes that name none.
+    pub(crate) default_agent: Option<Program>,
 }
 
 impl Settings {

@@ -1,5 +1,6 @@
 //! The commands that start and steer runs.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use lsp_types::{MessageType, Url};
@@ -28,6 +29,9 @@ struct RunArgument {
     uri: Url,
     state: Option<String>,
     input: Option<String>,
+    goal: Option<String>,
+    #[serde(default)]
+    set: BTreeMap<String, String>,
     #[serde(default)]
     dry_run: bool,
 }
@@ -74,11 +78,12 @@ async fn run(backend: &Backend, argument: RunArgument) -> Result<Value, String> 
         directory: directory_for(backend, &scope),
         target: argument.state.map_or(scope.clone(), |state| scope.join(state)),
         input: argument.input,
+        goal: argument.goal,
+        variables: argument.set,
         ..Launch::default()
     };
     if argument.dry_run {
-        let plan = Plan::new(launch).map_err(|error| explain(&error))?;
-        let listing = waypost_diagram::listing(&plan.checked.workflow.outline, plan.start());
+        let listing = Plan::new(launch).map_err(|error| explain(&error))?.dry_run();
         backend.client.log_message(MessageType::INFO, &listing).await;
         return Ok(json!({ "plan": listing }));
     }

@@ -97,7 +97,7 @@ impl Audience {
             EventKind::Output { text, .. } => {
                 client.log_message(MessageType::LOG, text.trim_end()).await;
             }
-            EventKind::Print { text } => {
+            EventKind::Print { text, .. } => {
                 client.log_message(MessageType::INFO, text.trim_end()).await;
             }
             EventKind::Notice { message } => {
@@ -115,7 +115,7 @@ impl Audience {
 
 fn summarize(id: &str, ending: &Ending) -> (MessageType, String) {
     match ending {
-        Ending::Completed { result } => (
+        Ending::Completed { result, .. } => (
             MessageType::INFO,
             format!("Run {id} completed: {:.500}", result.as_deref().unwrap_or_default()),
         ),

@@ -45,7 +45,7 @@ fn a_dry_run_lists_the_steps_and_leaves_no_trace() {
     START (script)
       goto -> END
     END (script)
-      result
+      result -> (end)
     ");
     assert!(!project.path("ran").exists() && !project.path(".waypost").exists());
 }

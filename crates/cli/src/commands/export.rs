@@ -1,21 +1,21 @@
-//! `waypost diagram` and `waypost convert`, which write a workflow in another form.
+//! `waypost show`, `diagram` and `convert`, which write a workflow in another form.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow};
-use waypost_executor::Checked;
-use waypost_formats::raymond::{self, Target};
-use waypost_formats::{Disk, Platform};
+use waypost_executor::{Checked, find_target};
+use waypost_formats::raymond;
+use waypost_formats::{Disk, Model, Platform};
 
 use crate::commands::run::show_refusal;
 use crate::terminal;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// A workflow's file, folder or zip
+    /// A workflow's path, or a name from `waypost list`
     path: PathBuf,
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "FILE")]
@@ -23,6 +23,15 @@ pub(crate) struct Arguments {
     /// Follow the Windows scripts instead of the Unix ones
     #[arg(long)]
     win: bool,
+}
+
+pub(crate) fn show(arguments: &Arguments) -> Result<ExitCode> {
+    let workflow = arguments.load()?.workflow;
+    let everything: Vec<_> = (0..workflow.outline.definitions.len()).collect();
+    arguments.write(&match &workflow.model {
+        Model::Bernstein(dag) => dag.describe(),
+        _ => waypost_diagram::listing(&workflow.outline, &everything),
+    })
 }
 
 pub(crate) fn diagram(arguments: &Arguments) -> Result<ExitCode> {
@@ -40,7 +49,8 @@ pub(crate) fn convert(arguments: &Arguments) -> Result<ExitCode> {
 impl Arguments {
     fn load(&self) -> Result<Checked> {
         let platform = if self.win { Platform::Windows } else { Platform::default() };
-        Ok(Checked::load(&Target::split(&self.path, &Disk), platform).inspect_err(show_refusal)?)
+        Ok(Checked::load(&find_target(&env::current_dir()?, &self.path)?, platform)
+            .inspect_err(show_refusal)?)
     }
 
     fn write(&self, text: &str) -> Result<ExitCode> {

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Mutex;
 
 use anyhow::Result;
-use ignore::{WalkBuilder, WalkState};
+
 use rayon::prelude::*;
 use waypost_formats::{
-    Disk, Format, LoadError, LoadOptions, Platform, Recognition, Workflow, is_searched, root_of,
+    Disk, Format, LoadError, LoadOptions, Platform, Recognition, Workflow, root_of,
 };
 use waypost_lint::Severity;
 
 use crate::findings::{self, Placed};
+use crate::search::{search, tidy};
 use crate::terminal::{self, count};
 
 #[derive(clap::Args)]
@@ -105,7 +105,7 @@ impl Arguments {
         for path in &self.paths {
             let is_folder = path.is_dir();
             if is_folder {
-                for root in search(path) {
+                for root in search(path, None) {
                     candidates.entry(root).or_insert(Candidate {
                         recognition: Recognition::Strict,
                         is_required: false,
@@ -152,35 +152,4 @@ impl Arguments {
             Err(error) => Err(error),
         }
     }
-}
-
-/// What to load for each file under `folder` that git does not ignore.
-fn search(folder: &Path) -> Vec<PathBuf> {
-    let found = Mutex::new(Vec::new());
-    let mut walk = WalkBuilder::new(folder);
-    // Formats keep workflows in hidden folders of their own.
-    walk.hidden(false)
-        .require_git(false)
-        .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".waypost");
-    walk.build_parallel().run(|| {
-        Box::new(|entry| {
-            if let Some(entry) =
-                entry.ok().filter(|entry| is_searched(entry.path()) && entry.path().is_file())
-            {
-                found.lock().expect("pushing does not panic").push(tidy(root_of(entry.path())));
-            }
-            WalkState::Continue
-        })
-    });
-    found.into_inner().expect("pushing does not panic")
-}
-
-/// One spelling for `./a/` and `a`.
-fn tidy(path: &Path) -> PathBuf {
-    path.strip_prefix(".")
-        .ok()
-        .filter(|rest| !rest.as_os_str().is_empty())
-        .unwrap_or(path)
-        .components()
-        .collect()
 }

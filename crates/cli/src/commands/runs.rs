@@ -163,8 +163,16 @@ fn write_row(out: &mut impl Write, [step, status, time, cost, name]: [&str; 5]) 
 fn write_step(out: &mut impl Write, step: &StepRecord, full: bool) -> io::Result<()> {
     let time = step.ended_at.map(|end| duration(end.duration_since(step.started_at).as_secs_f64()));
     let cost = (step.cost_usd > 0.0).then(|| dollars(step.cost_usd));
-    let agent = if step.agent == "main" { String::new() } else { format!(" [{}]", step.agent) };
-    let status = if step.superseded { "superseded".to_owned() } else { step.status.to_string() };
+    let agent = if step.agent == "main" || step.agent == step.name {
+        String::new()
+    } else {
+        format!(" [{}]", step.agent)
+    };
+    let status = if step.superseded && step.status != StepStatus::Failed {
+        "superseded".to_owned()
+    } else {
+        step.status.to_string()
+    };
     let name = printable(&format!("{}{agent}", step.name));
     write_row(
         out,
@@ -180,6 +188,7 @@ fn write_step(out: &mut impl Write, step: &StepRecord, full: bool) -> io::Result
         StepKind::Agent => ("Prompt", "Reply"),
         StepKind::Question => ("Question", "Answer"),
         StepKind::Process => ("Input", "Result"),
+        StepKind::Http | StepKind::File | StepKind::Event => ("Request", "Result"),
     };
     let error = step.error.as_deref().unwrap_or_default();
     let sections = [

@@ -1,6 +1,9 @@
 //! The things that a workflow can have done. Only the seam performs them.
 
 pub(crate) mod agent;
+pub(crate) mod files;
+pub(crate) mod http;
+pub(crate) mod passthrough;
 pub(crate) mod process;
 
 use std::cell::Cell;
@@ -25,8 +28,30 @@ pub(crate) trait Effect {
 pub(crate) trait Reader {
     fn read(&mut self, stream: Stream, text: &str);
 
+    /// False for output that is private, or that the reader shows in a way of its own.
+    fn is_shown_as_progress(&self) -> bool {
+        true
+    }
+
     /// What to record as the output of a process, or why that output will not do.
     fn finish(&mut self) -> Result<String, String>;
+}
+
+/// For an effect whose outcome is all that matters.
+pub(crate) struct Unread {
+    pub(crate) is_shown: bool,
+}
+
+impl Reader for Unread {
+    fn read(&mut self, _: Stream, _: &str) {}
+
+    fn is_shown_as_progress(&self) -> bool {
+        self.is_shown
+    }
+
+    fn finish(&mut self) -> Result<String, String> {
+        Ok(String::new())
+    }
 }
 
 /// What the seam lends to an effect while it is performed.
@@ -43,10 +68,17 @@ pub(crate) struct Site<'a> {
 
 impl Site<'_> {
     fn output(&mut self, stream: Stream, text: &str) {
-        (self.show)(stream, text);
+        if self.reader.is_shown_as_progress() {
+            (self.show)(stream, text);
+        }
         self.reader.read(stream, text);
     }
 }
 
 /// The most that one value may be: a tag, a saved output, or a line from an agent program.
 pub(crate) const MAX_VALUE_BYTES: usize = 64 << 20;
+
+fn less_final_newline(mut text: String) -> String {
+    text.truncate(text.strip_suffix('\n').unwrap_or(&text).len());
+    text
+}

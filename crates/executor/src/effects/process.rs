@@ -1,11 +1,11 @@
 //! Runs a program, streams its output, and ends its whole tree on a timeout or cancel.
 
 use std::ffi::OsString;
-use std::io;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
+use std::{fmt, io};
 
 use process_wrap::tokio::ChildWrapper;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
@@ -13,6 +13,7 @@ use tokio::process::Command;
 use tokio::time::{self, Instant};
 
 use super::{Effect, Site};
+use crate::seam::Seam;
 use crate::store::Outcome;
 use crate::{StepKind, Stream, platform};
 
@@ -24,10 +25,51 @@ pub(crate) struct Process {
     /// Changes to the inherited environment. None removes a variable.
     pub(crate) environment: Vec<(String, Option<String>)>,
     pub(crate) stdin: Option<String>,
-    /// How long the process may go without output.
-    pub(crate) idle_timeout: Option<Duration>,
+    pub(crate) timeout: Option<Timeout>,
+    pub(crate) success: Success,
     /// For the journal.
     pub(crate) request: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Timeout {
+    /// Any output starts the clock again.
+    Idle(Duration),
+    Total(Duration),
+}
+
+impl Timeout {
+    /// 0 is no limit.
+    pub(crate) fn idle(seconds: f64) -> Option<Self> {
+        Duration::try_from_secs_f64(seconds).ok().filter(|limit| !limit.is_zero()).map(Self::Idle)
+    }
+
+    fn deadline(self, started: Instant) -> Option<Instant> {
+        match self {
+            Self::Idle(limit) => Instant::now().checked_add(limit),
+            Self::Total(limit) => started.checked_add(limit),
+        }
+    }
+}
+
+impl fmt::Display for Timeout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Idle(limit) => write!(f, "timed out after {limit:?} without output"),
+            Self::Total(limit) => write!(f, "timed out after {limit:?}"),
+        }
+    }
+}
+
+/// Which exit statuses are no failure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Success {
+    #[default]
+    Zero,
+    /// As for grep, which exits 1 when it finds nothing.
+    ZeroOrOne,
+    /// Any. The output is then whether it was 0: `true` or `false`.
+    Test,
 }
 
 impl Effect for Process {
@@ -46,9 +88,14 @@ impl Effect for Process {
             })
             .await;
         let log = log.into_text();
-        let Some(exit) = exit else { return Err(Outcome { log, ..Outcome::default() }) };
-        let output = site.reader.finish();
-        let error = exit.err().or(output.as_ref().err().cloned());
+        let read = site.reader.finish();
+        let (output, error) = match (exit, self.success) {
+            (None, _) => return Err(Outcome { log, ..Outcome::default() }),
+            (Some(Ok(status)), Success::Test) => (Ok(status.success().to_string()), None),
+            (Some(Ok(status)), Success::ZeroOrOne) if status.code() == Some(1) => (read, None),
+            (Some(exit), _) => (read, exit.and_then(check_status).err()),
+        };
+        let error = error.or(output.as_ref().err().cloned());
         Ok(Outcome { output: output.unwrap_or_default(), error, log, ..Outcome::default() })
     }
 }
@@ -64,12 +111,25 @@ const PIPE_CAPACITY: usize = 2 << 20;
 const GRACE: Duration = Duration::from_secs(2);
 
 impl Process {
-    /// Gives None if cancelled, and otherwise says why the process failed, if it did.
+    /// A command for bash, or for `sh` where there is none, in the directory where the run began.
+    pub(crate) fn shell(seam: &Seam<'_>, code: &str) -> Result<Self, String> {
+        Ok(Self {
+            program: seam
+                .program("bash")
+                .or_else(|missing| seam.program("sh").map_err(|_| missing))?,
+            arguments: ["-c", "--", code].map(Into::into).into(),
+            directory: seam.launch.directory.clone(),
+            request: code.to_owned(),
+            ..Self::default()
+        })
+    }
+
+    /// Gives None if cancelled, and an error if the process did not get to exit by itself.
     pub(super) async fn run(
         &self,
         site: &mut Site<'_>,
         mut on_output: impl FnMut(&mut Site<'_>, Stream, &str),
-    ) -> Option<Result<(), String>> {
+    ) -> Option<Result<ExitStatus, String>> {
         let mut tree = match platform::spawn_tree(self.command(site)) {
             Ok(tree) => tree,
             Err(error) => return Some(Err(self.explain_spawn_error(&error))),
@@ -84,9 +144,8 @@ impl Process {
             pipe.write_all(text.as_bytes()).await.ok()
         });
         let (mut is_fed, mut exit, mut late_bytes) = (false, None, 0);
-        let idle_deadline =
-            || self.idle_timeout.and_then(|limit| Instant::now().checked_add(limit));
-        let mut deadline = idle_deadline();
+        let started = Instant::now();
+        let mut deadline = self.timeout.and_then(|timeout| timeout.deadline(started));
         let cancel = site.cancel;
         while exit.is_none() || stdout.is_open() || stderr.is_open() {
             // Output comes before the clock, which also runs while this thread is held up.
@@ -109,27 +168,29 @@ impl Process {
                     if exit.is_some() {
                         break;
                     }
-                    end_tree(tree, site).await;
-                    let limit = self.idle_timeout.unwrap_or_default();
-                    return Some(Err(format!("timed out after {limit:?} without output")));
+                    (Stream::Stdout, String::new())
                 }
             };
             if !text.is_empty() {
                 on_output(site, stream, &text);
             }
-            if exit.is_none() {
-                deadline = idle_deadline();
-            } else if late_bytes > PIPE_CAPACITY
-                && deadline.is_some_and(|deadline| deadline < Instant::now())
-            {
-                break;
-            } else {
-                late_bytes += text.len();
+            if exit.is_none() && !text.is_empty() {
+                deadline = self.timeout.and_then(|timeout| timeout.deadline(started));
+            }
+            late_bytes += if exit.is_some() { text.len() } else { 0 };
+            match (&exit, self.timeout) {
+                _ if deadline.is_none_or(|deadline| Instant::now() < deadline) => {}
+                (None, Some(timeout)) => {
+                    end_tree(tree, site).await;
+                    return Some(Err(timeout.to_string()));
+                }
+                _ if late_bytes > PIPE_CAPACITY => break,
+                _ => {}
             }
         }
         stdout.discard_rest();
         stderr.discard_rest();
-        exit.map(|status| status.map_err(|error| error.to_string()).and_then(check_status))
+        exit.map(|status| status.map_err(|error| error.to_string()))
     }
 
     fn command(&self, site: &Site<'_>) -> Command {
@@ -172,7 +233,7 @@ impl Process {
     }
 }
 
-fn check_status(status: ExitStatus) -> Result<(), String> {
+pub(super) fn check_status(status: ExitStatus) -> Result<(), String> {
     match status.code() {
         Some(0) => Ok(()),
         Some(code) => Err(format!("exited with status {code}")),

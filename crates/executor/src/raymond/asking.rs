@@ -48,7 +48,10 @@ impl Interpreter<'_> {
         let Asking { id, prompt, next, timeout, timeout_next, files } = asking;
         let (state, input) = match self
             .seam
-            .ask(&visit.step(0), Ask { id, prompt, timeout: *timeout, files })
+            .ask(
+                &visit.step(0),
+                Ask { id: Some(id), prompt, timeout: *timeout, files, choices: &[] },
+            )
             .await?
         {
             Answer::Given(text) => (next, text),

@@ -16,7 +16,6 @@ mod usage_limit;
 mod visit;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 pub(crate) use scheduler::interpret;
 pub(crate) use setup::Setup;
@@ -25,6 +24,7 @@ use waypost_formats::raymond::{Scope, State, template};
 use self::agent::Agent;
 use self::config::Config;
 use self::scopes::Scopes;
+use crate::effects::process::Timeout;
 use crate::seam::{Halt, Seam};
 
 struct Interpreter<'a> {
@@ -53,11 +53,9 @@ impl From<Halt> for Setback {
 const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
 
 impl Interpreter<'_> {
-    fn idle_timeout(&self, scope: &Scope, state: &State) -> Option<Duration> {
+    fn timeout(&self, scope: &Scope, state: &State) -> Option<Timeout> {
         let seconds = state.timeout.or(scope.manifest.timeout).or(self.seam.launch.timeout);
-        Duration::try_from_secs_f64(seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS))
-            .ok()
-            .filter(|limit| !limit.is_zero())
+        Timeout::idle(seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS))
     }
 
     fn render(&self, text: &str, agent: &Agent) -> String {

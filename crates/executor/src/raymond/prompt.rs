@@ -80,22 +80,18 @@ impl Interpreter<'_> {
             own.as_ref().map(|word| &*word.text).or(given.as_deref())
         };
         AgentCall {
-            program,
             pi_options: if let Backend::Pi(options) = &scope.manifest.backend {
                 Some(options)
             } else {
                 None
             },
-            prompt,
-            conversation,
             model: setting(&state.policy.model, &launch.model)
                 .or((program == Program::Claude).then_some("sonnet")),
             effort: setting(&state.policy.effort, &launch.effort),
             directory: &visit.agent.context.directory,
             also_writable: Some(&visit.agent.context.task_folder),
-            skip_permissions: launch.skip_permissions,
-            allowed_tools: &self.seam.settings.allowed_tools,
-            idle_timeout: self.idle_timeout(scope, state),
+            timeout: self.timeout(scope, state),
+            ..AgentCall::new(self.seam, program, prompt, conversation)
         }
     }
 

@@ -55,7 +55,7 @@ pub(crate) async fn interpret(
         scheduler.run_agents(&interpreter).await;
         match scheduler.usage_limit_reset().filter(|_| !interpreter.config.no_wait) {
             Some(time) => scheduler.wait_for_reset(seam, time).await?,
-            None => return scheduler.ending(seam),
+            None => return scheduler.ending(),
         }
     }
 }
@@ -95,11 +95,7 @@ impl Scheduler {
                 }
             }
             let may_start = self.halt.is_none() && !self.has_failed;
-            let room = if may_start {
-                seam.launch.jobs.unwrap_or(usize::MAX).saturating_sub(working.len())
-            } else {
-                0
-            };
+            let room = if may_start { seam.job_limit().saturating_sub(working.len()) } else { 0 };
             working.extend(
                 self.ready
                     .drain(..room.min(self.ready.len()))
@@ -177,12 +173,12 @@ impl Scheduler {
         Ok(())
     }
 
-    fn ending(self, seam: &Seam<'_>) -> Result<Ending, Halt> {
+    fn ending(self) -> Result<Ending, Halt> {
         if let Some(halt) = self.halt.filter(|_| !self.has_failed) {
             return Err(halt);
         }
         let Some(first) = self.stuck.first() else {
-            return seam.check_budget().map(|()| Ending::Completed { result: self.result });
+            return Ok(Ending::Completed { result: self.result, is_result_shown: false });
         };
         let errors: Vec<_> = self.stuck.iter().filter_map(describe).collect();
         Ok(Ending::Failed(Failure { error: errors.join("\n"), place: first.place.clone() }))

@@ -7,9 +7,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use waypost_formats::raymond::{Scope, StateId, Target};
-use waypost_formats::{Disk, Model, Platform};
+use waypost_formats::{Disk, Format};
 
-use crate::{Checked, Error, Place};
+use crate::{Checked, Place};
 
 pub(super) struct OpenScope {
     pub(super) checked: Checked,
@@ -35,8 +35,7 @@ impl OpenScope {
 }
 
 pub(super) fn scope_of(checked: &Checked) -> &Scope {
-    let Model::Raymond(scope) = &checked.workflow.model;
-    scope
+    checked.workflow.as_raymond().expect("only Raymond workflows are loaded as scopes")
 }
 
 /// The state to begin at: the one named, or else the entry.
@@ -82,11 +81,6 @@ impl Scopes {
         if let Some(known) = self.0.borrow().get(&target.scope) {
             return Ok(known.clone());
         }
-        Checked::load(target, Platform::default()).map(|checked| self.add(checked)).map_err(
-            |error| match error {
-                Error::Refused(checked) => checked.refusal().unwrap_or_default(),
-                other => other.to_string(),
-            },
-        )
+        Checked::load_as(Format::Raymond, target).map(|checked| self.add(checked))
     }
 }

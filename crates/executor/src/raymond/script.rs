@@ -9,7 +9,7 @@ use super::follow::Moved;
 use super::tag_reader::TagReader;
 use super::visit::Visit;
 use super::{Interpreter, Setback};
-use crate::effects::process::Process;
+use crate::effects::process::{Process, Success};
 
 /// The program that runs a script of this language, and its options. A prompt has none.
 pub(super) fn command_of(language: Language) -> Option<(&'static str, &'static [&'static str])> {
@@ -63,7 +63,8 @@ impl Interpreter<'_> {
                 .chain(own.map(|(name, value)| (name.to_owned(), value)))
                 .collect(),
             stdin: None,
-            idle_timeout: self.idle_timeout(visit.scope.scope(), state),
+            success: Success::Zero,
+            timeout: self.timeout(visit.scope.scope(), state),
             request: agent.input.clone().unwrap_or_default(),
         })
     }

@@ -12,9 +12,6 @@ use crate::effects::agent::Program;
 use crate::effects::process::find_program;
 use crate::{Checked, Launch, OnAsk};
 
-/// Enough for any real fan-out, and few enough for the usual limit on open files.
-const DEFAULT_JOBS: usize = 64;
-
 pub(crate) struct Setup {
     pub(crate) start: StateId,
     pub(super) config: Config,
@@ -38,7 +35,6 @@ impl Setup {
         launch.effort = launch.effort.take().or_else(|| self.config.effort.clone());
         launch.budget = launch.budget.or(self.config.budget);
         launch.timeout = launch.timeout.or(self.config.timeout);
-        launch.jobs = launch.jobs.or(Some(DEFAULT_JOBS));
     }
 
     pub(crate) fn check_ready(&self, checked: &Checked, launch: &Launch) -> Result<(), String> {
@@ -72,7 +68,7 @@ fn find_programs(
     let states: Vec<_> = checked
         .workflow
         .outline
-        .within_reach_of(start)
+        .within_reach_of(&[start])
         .into_iter()
         .map(|id| &scope.states[id])
         .collect();

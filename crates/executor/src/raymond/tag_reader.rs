@@ -31,7 +31,7 @@ impl Reader for TagReader<'_> {
             if tag.kind == TagKind::Print {
                 let body = String::from_utf8_lossy(&held[tag.body]);
                 let text = format!("{}\n", body.strip_suffix('\n').unwrap_or(&body));
-                self.seam.emit(EventKind::Print { text });
+                self.seam.emit(EventKind::Print { text, stream: Stream::Stdout, name: None });
             } else if stream == Stream::Stdout && self.transitions.len() <= MAX_VALUE_BYTES {
                 self.transitions.extend([&String::from_utf8_lossy(&held[tag.whole]), "\n"]);
             }

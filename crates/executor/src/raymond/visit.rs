@@ -29,13 +29,13 @@ impl Visit<'_> {
     }
 
     pub(super) fn step(&self, attempt: u32) -> Step<'_> {
-        Step {
-            visit: &self.key,
+        Step::new(
+            &self.key,
             attempt,
-            name: &self.state().name,
-            agent: &self.agent.id,
-            place: &self.scope.places[self.id],
-        }
+            &self.state().name,
+            &self.agent.id,
+            &self.scope.places[self.id],
+        )
     }
 
     pub(super) async fn perform(

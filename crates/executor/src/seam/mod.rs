@@ -1,7 +1,11 @@
 //! The one place where an interpreter's wishes become effects. Journal, replay, cancellation,
 //! budget, concurrency and events all happen here, for every format.
 
+mod gates;
 mod questions;
+mod replay;
+mod secrets;
+mod turns;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -14,16 +18,21 @@ use std::time::{Duration, Instant};
 use futures_util::FutureExt;
 use jiff::Timestamp;
 pub(crate) use questions::{Answer, Ask, Command, Desk};
+pub(crate) use replay::Digests;
+pub(crate) use secrets::Secrets;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
+pub(crate) use turns::Rank;
+use turns::Turns;
 
 use crate::effects::process::find_program;
 use crate::effects::{Effect, Reader, Site};
 use crate::settings::Settings;
 use crate::store::{Journal, NewStep, Outcome, Recorded, StoreError};
-use crate::{Ending, Event, EventKind, Failure, Launch, Place, StepKind, StepStatus};
+use crate::{Ending, Event, EventKind, Failure, Launch, Place, StepKind, StepStatus, Stream};
 
 /// One effect of a workflow, named so that a resumed run asks for it by the same name.
+#[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
     /// Unique to one visit to a state, node or step.
     pub(crate) visit: &'a str,
@@ -32,6 +41,21 @@ pub(crate) struct Step<'a> {
     pub(crate) name: &'a Arc<str>,
     pub(crate) agent: &'a Arc<str>,
     pub(crate) place: &'a Place,
+    /// A child of [`Seam::cancel`], for a step that can be stopped apart from the run.
+    pub(crate) cancel: Option<&'a CancellationToken>,
+    pub(crate) digests: Option<Digests<'a>>,
+}
+
+impl<'a> Step<'a> {
+    pub(crate) fn new(
+        visit: &'a str,
+        attempt: u32,
+        name: &'a Arc<str>,
+        agent: &'a Arc<str>,
+        place: &'a Place,
+    ) -> Self {
+        Self { visit, attempt, name, agent, place, cancel: None, digests: None }
+    }
 }
 
 pub(crate) struct Performed {
@@ -46,6 +70,11 @@ pub(crate) enum Halt {
     Cancelled,
     Paused,
     OverBudget,
+    /// An edit has changed what this finished step asks for.
+    Stale {
+        number: u32,
+        name: String,
+    },
     Store(StoreError),
 }
 
@@ -60,12 +89,17 @@ pub(crate) struct Seam<'a> {
     pub(crate) launch: &'a Launch,
     pub(crate) settings: &'a Settings,
     pub(crate) run_id: Arc<str>,
+    /// The agent that a run begins as.
+    pub(crate) main: Arc<str>,
+    pub(crate) secrets: Secrets,
     observer: &'a dyn Fn(Event),
     cancel: CancellationToken,
     jobs: Semaphore,
     marker: String,
     desk: Desk,
     programs: RefCell<HashMap<&'static str, Result<PathBuf, String>>>,
+    turns: Turns,
+    left_to_replay: Cell<u32>,
     scratch_files: RefCell<HashSet<String>>,
 }
 
@@ -78,21 +112,65 @@ impl<'a> Seam<'a> {
         cancel: CancellationToken,
         desk: Desk,
     ) -> Self {
-        let jobs = Semaphore::new(launch.jobs.unwrap_or(usize::MAX).min(Semaphore::MAX_PERMITS));
-        let (run_id, marker) = (journal.run.run_id.as_str().into(), journal.run.marker());
-        let (programs, scratch_files) = Default::default();
         Self {
+            run_id: journal.run.run_id.as_str().into(),
+            main: "main".into(),
+            secrets: Secrets::default(),
+            jobs: Semaphore::new(job_limit(launch)),
+            marker: journal.run.marker(),
+            programs: RefCell::default(),
+            turns: Turns::default(),
+            // It only keeps a resume from saying things twice, and a broken store soon shows itself.
+            left_to_replay: journal.count_recorded().unwrap_or(0).into(),
+            scratch_files: RefCell::default(),
             journal,
             launch,
             settings,
-            run_id,
             observer,
             cancel,
-            jobs,
-            marker,
             desk,
-            programs,
-            scratch_files,
+        }
+    }
+
+    pub(crate) async fn supervise<T>(&self, interpreter: impl Future<Output = T>) -> T {
+        self.turns.supervise(interpreter).await
+    }
+
+    pub(crate) fn job_limit(&self) -> usize {
+        job_limit(self.launch)
+    }
+
+    pub(crate) fn cancel(&self) -> &CancellationToken {
+        &self.cancel
+    }
+
+    fn cancel_of<'b>(&'b self, step: &Step<'b>) -> &'b CancellationToken {
+        step.cancel.unwrap_or(&self.cancel)
+    }
+
+    /// Gives the user a step's output as it comes.
+    pub(crate) fn pass_on(&self, name: &Arc<str>, stream: Stream, text: String) {
+        self.emit(EventKind::Print { text, stream, name: Some(name.clone()) });
+    }
+
+    pub(crate) fn print(&self, name: &Arc<str>, text: &str) {
+        if !text.is_empty() {
+            self.pass_on(
+                name,
+                Stream::Stdout,
+                format!("{}\n", text.strip_suffix('\n').unwrap_or(text)),
+            );
+        }
+    }
+
+    /// Prints the output of a success, unless that was done before this resume.
+    pub(crate) fn print_output(
+        &self,
+        name: &Arc<str>,
+        Performed { outcome, is_replayed }: &Performed,
+    ) {
+        if !is_replayed && outcome.error.is_none() {
+            self.print(name, &outcome.output);
         }
     }
 
@@ -118,8 +196,8 @@ impl<'a> Seam<'a> {
         if is_spent { Err(Halt::OverBudget) } else { Ok(()) }
     }
 
-    fn may_start(&self) -> Result<(), Halt> {
-        if self.cancel.is_cancelled() { Err(Halt::Cancelled) } else { self.check_budget() }
+    fn may_start(&self, step: &Step<'_>) -> Result<(), Halt> {
+        if self.cancel_of(step).is_cancelled() { Err(Halt::Cancelled) } else { self.check_budget() }
     }
 
     /// Gives the recorded outcome of the step if it has one, and otherwise performs it.
@@ -129,13 +207,13 @@ impl<'a> Seam<'a> {
         effect: &E,
         reader: &mut dyn Reader,
     ) -> Result<Performed, Halt> {
-        if let Some(Recorded::Finished(outcome)) =
-            self.journal.recorded(step.visit, step.attempt, E::KIND)?
-        {
+        if let Some(outcome) = self.look_up(step, E::KIND)?.and_then(Recorded::into_outcome) {
             return Ok(Performed { outcome, is_replayed: true });
         }
-        let _permit = self.jobs.acquire().await;
-        self.may_start()?;
+        self.check_is_new(step, E::KIND)?;
+        let _busy = self.turns.busy();
+        let _permit = self.cancel_of(step).run_until_cancelled(self.jobs.acquire()).await;
+        self.may_start(step)?;
         let (number, started) = (self.announce(step, E::KIND), Instant::now());
         let pid = Cell::new(None);
         let mut site = Site {
@@ -144,7 +222,7 @@ impl<'a> Seam<'a> {
                 self.emit(EventKind::Output { step: number, stream, text: text.to_owned() });
             },
             notice: &|message| self.notice(format!("{}: {message}", step.name)),
-            cancel: &self.cancel,
+            cancel: self.cancel_of(step),
             marker: (&self.marker, number.to_string()),
             pid: &pid,
         };
@@ -159,7 +237,10 @@ impl<'a> Seam<'a> {
         };
         recorded?;
         let status = ended.as_ref().map_or(StepStatus::Interrupted, Outcome::status);
-        let (Ok(outcome) | Err(outcome)) = ended;
+        let (Ok(mut outcome) | Err(mut outcome)) = ended;
+        for text in outcome.error.iter_mut().chain([&mut outcome.log]) {
+            *text = self.secrets.hide(text).into_owned();
+        }
         self.record_end(step, number, E::KIND, status, &outcome, started.elapsed())?;
         if status.is_finished() {
             Ok(Performed { outcome, is_replayed: false })
@@ -185,6 +266,22 @@ impl<'a> Seam<'a> {
             written.insert(name.to_owned());
         }
         Ok(path)
+    }
+
+    pub(crate) async fn sleep(
+        &self,
+        duration: Duration,
+        cancel: &CancellationToken,
+    ) -> Result<(), Halt> {
+        let _busy = self.turns.busy();
+        cancel.run_until_cancelled(tokio::time::sleep(duration)).await.ok_or(Halt::Cancelled)
+    }
+
+    /// Lets other steps go on, and a cancel be heard, in the midst of work that never waits.
+    pub(crate) async fn pause_for_others(&self, cancel: &CancellationToken) -> Result<(), Halt> {
+        let _busy = self.turns.busy();
+        tokio::task::yield_now().await;
+        if cancel.is_cancelled() { Err(Halt::Cancelled) } else { Ok(()) }
     }
 
     /// Waits by the wall clock, which unlike a timer goes on while the machine sleeps.
@@ -226,8 +323,9 @@ impl<'a> Seam<'a> {
             name,
             agent,
             kind,
-            request,
+            request: &self.secrets.hide(request),
             pid,
+            digests: step.digests.map(Digests::to_column),
         });
         recorded.inspect_err(|_| self.stop_all())
     }
@@ -260,7 +358,13 @@ impl<'a> Seam<'a> {
     pub(crate) fn ending(&self, halt: Halt) -> Ending {
         match halt {
             Halt::Cancelled => Ending::Cancelled,
-            Halt::Paused => Ending::Asking { questions: self.desk.open_questions() },
+            Halt::Paused => self.desk.ending(),
+            Halt::Stale { number, name } => Ending::Failed(Failure::new(format!(
+                "step `{name}` is finished, but the workflow now asks for something else in its \
+                 place. Undo the edit, or run again from there with `waypost resume {} --from \
+                 {number}`",
+                self.run_id
+            ))),
             Halt::Store(error) => Ending::Failed(Failure::new(error)),
             Halt::OverBudget => Ending::Failed(Failure::new(format!(
                 "the run has cost ${:.4}, which is over its budget of ${}; `--budget` raises it",
@@ -271,6 +375,11 @@ impl<'a> Seam<'a> {
     }
 }
 
+fn job_limit(launch: &Launch) -> usize {
+    // Enough for any real fan-out, and few enough for the usual limit on open files.
+    launch.jobs.unwrap_or(64).min(Semaphore::MAX_PERMITS)
+}
+
 impl Halt {
     /// Of two reasons to halt, the one that the user most needs to hear.
     pub(crate) fn graver(self, other: Option<Self>) -> Self {
@@ -278,7 +387,8 @@ impl Halt {
             Self::Paused => 0,
             Self::OverBudget => 1,
             Self::Cancelled => 2,
-            Self::Store(_) => 3,
+            Self::Stale { .. } => 3,
+            Self::Store(_) => 4,
         };
         other.filter(|other| rank(other) >= rank(&self)).unwrap_or(self)
     }

@@ -11,13 +11,16 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::{Halt, Seam, Step};
 use crate::store::{Outcome, Recorded};
-use crate::{EventKind, OnAsk, Question, StepKind};
+use crate::{Ending, EventKind, OnAsk, Question, StepKind};
 
+#[derive(Default)]
 pub(crate) struct Ask<'a> {
-    pub(crate) id: &'a str,
+    /// Without one it is made of the step's number.
+    pub(crate) id: Option<&'a str>,
     pub(crate) prompt: &'a str,
     pub(crate) timeout: Option<Duration>,
     pub(crate) files: &'a [PathBuf],
+    pub(crate) choices: &'static [&'static str],
 }
 
 pub(crate) enum Answer {
@@ -43,6 +46,8 @@ pub(crate) struct Desk {
     /// While a person is answering the questions of a paused run in turn, none of them expires.
     is_being_answered: bool,
     open: RefCell<BTreeMap<u32, Open>>,
+    /// How many questions were waiting for their turn when another paused the run.
+    held_back: Cell<usize>,
 }
 
 struct Open {
@@ -52,11 +57,25 @@ struct Open {
 
 impl Desk {
     pub(crate) fn new(mode: OnAsk, is_being_answered: bool) -> Self {
-        Self { mode: mode.into(), is_being_answered, open: RefCell::default() }
+        Self { mode: mode.into(), is_being_answered, open: RefCell::default(), held_back: 0.into() }
     }
 
-    pub(super) fn open_questions(&self) -> Vec<Question> {
-        self.open.borrow().values().map(|open| open.question.clone()).collect()
+    pub(super) fn ending(&self) -> Ending {
+        let questions: Vec<_> =
+            self.open.borrow().values().map(|open| open.question.clone()).collect();
+        Ending::Asking {
+            pending_count: questions.len().saturating_sub(1) + self.held_back.get(),
+            questions,
+        }
+    }
+
+    /// Pauses too, if a question has paused the run.
+    pub(super) fn join_pause(&self) -> Result<(), Halt> {
+        if self.open.borrow().is_empty() {
+            return Ok(());
+        }
+        self.held_back.update(|count| count + 1);
+        Err(Halt::Paused)
     }
 
     fn obey(&self, command: Command) {
@@ -100,15 +119,16 @@ impl Seam<'_> {
     /// Waits only when [`Self::on_ask`] is [`OnAsk::Prompt`].
     pub(crate) async fn ask(&self, step: &Step<'_>, ask: Ask<'_>) -> Result<Answer, Halt> {
         const KIND: StepKind = StepKind::Question;
-        let earlier = match self.journal.recorded(step.visit, step.attempt, KIND)? {
-            Some(Recorded::Finished(outcome)) => return Ok(answer_in(outcome, true)),
+        let earlier = match self.look_up(step, KIND)? {
+            Some(Recorded::Finished { outcome, .. }) => return Ok(answer_in(outcome, true)),
             Some(Recorded::Asking { number, since }) => Some((number, since)),
             None => None,
         };
         if self.on_ask() == OnAsk::Reject {
             return Ok(Answer::Rejected);
         }
-        self.may_start()?;
+        self.check_is_new(step, KIND)?;
+        self.may_start(step)?;
         let (number, since) =
             earlier.unwrap_or_else(|| (self.announce(step, KIND), Timestamp::now()));
         if earlier.is_none() {
@@ -118,8 +138,11 @@ impl Seam<'_> {
         let may_expire = earlier.is_some() && !self.desk.is_being_answered;
         let mut answer = None;
         if !(may_expire && timeout_at.is_some_and(|time| time <= Timestamp::now())) {
-            let (ask_id, prompt, files) =
-                (ask.id.to_owned(), ask.prompt.to_owned(), ask.files.to_vec());
+            let (ask_id, prompt, files) = (
+                ask.id.map_or_else(|| format!("ask_{number}"), str::to_owned),
+                ask.prompt.to_owned(),
+                ask.files.to_vec(),
+            );
             let question = Question {
                 step: number,
                 ask_id,
@@ -127,8 +150,9 @@ impl Seam<'_> {
                 prompt,
                 timeout_at,
                 files,
+                choices: ask.choices,
             };
-            answer = self.wait_for_answer(question).await?;
+            answer = self.wait_for_answer(step, question).await?;
         }
         let outcome = answer.map_or_else(
             || Outcome::failed("nobody answered in time"),
@@ -140,7 +164,11 @@ impl Seam<'_> {
     }
 
     /// Gives None if the question expires first.
-    async fn wait_for_answer(&self, question: Question) -> Result<Option<String>, Halt> {
+    async fn wait_for_answer(
+        &self,
+        step: &Step<'_>,
+        question: Question,
+    ) -> Result<Option<String>, Halt> {
         let (number, timeout_at) = (question.step, question.timeout_at);
         let (reply, answer) = oneshot::channel();
         let reply = (self.on_ask() == OnAsk::Prompt).then_some(reply);
@@ -148,13 +176,15 @@ impl Seam<'_> {
             self.emit(EventKind::Question(question.clone()));
         }
         self.desk.open.borrow_mut().insert(number, Open { question, reply });
+        let _busy = self.turns.busy();
         let answer = tokio::select! {
             biased;
-            answer = answer => Some(answer.map_err(|_| Halt::Paused)?),
-            slept = self.sleep_until(timeout_at.unwrap_or(Timestamp::MAX)) => slept.map(|()| None)?,
+            answer = answer => Ok(Some(answer.map_err(|_| Halt::Paused)?)),
+            () = self.cancel_of(step).cancelled() => Err(Halt::Cancelled),
+            slept = self.sleep_until(timeout_at.unwrap_or(Timestamp::MAX)) => slept.map(|()| None),
         };
         self.desk.open.borrow_mut().remove(&number);
-        Ok(answer)
+        answer
     }
 }
 

@@ -47,7 +47,7 @@ pub struct StepRecord {
     pub agent: String,
     pub kind: StepKind,
     pub status: StepStatus,
-    /// Whether `resume --from` went back to before it.
+    /// Whether it was set aside, to be done afresh.
     pub superseded: bool,
     pub cost_usd: f64,
     pub started_at: Timestamp,

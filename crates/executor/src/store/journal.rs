@@ -26,8 +26,8 @@ pub(crate) struct Outcome {
     pub(crate) error: Option<String>,
     /// The end of all that a process wrote.
     pub(crate) log: String,
-    /// The agent program's id for the conversation.
-    pub(crate) conversation: Option<String>,
+    /// The agent program's id for the conversation, or the id of the event that was taken.
+    pub(crate) handle: Option<String>,
     pub(crate) cost: f64,
 }
 
@@ -50,11 +50,18 @@ pub(crate) struct NewStep<'a> {
     pub(crate) kind: StepKind,
     pub(crate) request: &'a str,
     pub(crate) pid: Option<u32>,
+    pub(crate) digests: Option<String>,
 }
 
 pub(crate) enum Recorded {
-    Finished(Outcome),
+    Finished { number: u32, name: String, digests: Option<String>, outcome: Outcome },
     Asking { number: u32, since: Timestamp },
+}
+
+impl Recorded {
+    pub(crate) fn into_outcome(self) -> Option<Outcome> {
+        if let Self::Finished { outcome, .. } = self { Some(outcome) } else { None }
+    }
 }
 
 struct Checkpoint {
@@ -194,8 +201,8 @@ impl Journal {
         attempt: u32,
         kind: StepKind,
     ) -> Result<Option<Recorded>, StoreError> {
-        let query = "SELECT status, number, started_at, output, error, log, conversation, cost \
-                     FROM steps
+        let query = "SELECT status, number, started_at, output, error, log, handle, cost, name, \
+                     digests FROM steps
                      WHERE run = ? AND visit = ? AND attempt = ? AND kind = ? AND NOT is_superseded
                      AND status IN ('succeeded', 'failed', 'asking')";
         self.store.sql(|connection| {
@@ -207,18 +214,69 @@ impl Journal {
                             number: row.get(1)?,
                             since: row.get::<_, Millis>(2)?.0,
                         },
-                        _ => Recorded::Finished(Outcome {
-                            output: row.get(3)?,
-                            error: row.get(4)?,
-                            log: row.get(5)?,
-                            conversation: row.get(6)?,
-                            cost: row.get(7)?,
-                        }),
+                        _ => Recorded::Finished {
+                            number: row.get(1)?,
+                            name: row.get(8)?,
+                            digests: row.get(9)?,
+                            outcome: Outcome {
+                                output: row.get(3)?,
+                                error: row.get(4)?,
+                                log: row.get(5)?,
+                                handle: row.get(6)?,
+                                cost: row.get(7)?,
+                            },
+                        },
                     })
                 },
             );
             found.optional()
         })
+    }
+
+    /// A finished step that a visit would stand in the place of: one that holds it, one that it
+    /// holds, or one of another kind. A visit's name is the path of those that hold it.
+    pub(crate) fn overlapping(
+        &self,
+        visit: &str,
+        kind: StepKind,
+    ) -> Result<Option<(u32, String)>, StoreError> {
+        let query = "SELECT number, name FROM steps WHERE run = ? AND visit BETWEEN ? AND ? AND \
+                     kind IS NOT ?
+                     AND NOT is_superseded AND status IN ('succeeded', 'failed') ORDER BY visit \
+                     LIMIT 1";
+        let inside = (format!("{visit}/"), format!("{visit}/{}", char::MAX));
+        let holders = visit.match_indices('/').map(|(end, _)| (&visit[..end], &visit[..end], None));
+        self.store.sql(|connection| {
+            let mut statement = connection.prepare_cached(query)?;
+            let mut found = [(visit, visit, Some(kind)), (&inside.0, &inside.1, None)]
+                .into_iter()
+                .chain(holders)
+                .map(|(from, to, kind)| {
+                    statement
+                        .query_row((self.run.number, from, to, kind), |row| {
+                            Ok((row.get(0)?, row.get(1)?))
+                        })
+                        .optional()
+                });
+            found.find_map(Result::transpose).transpose()
+        })
+    }
+
+    /// Sets aside a visit's effects from `attempt` on, so that they are done afresh.
+    pub(crate) fn retire(&self, visit: &str, attempt: u32) -> Result<(), StoreError> {
+        let update =
+            "UPDATE steps SET is_superseded = 1 WHERE run = ? AND visit = ? AND attempt >= ?";
+        self.write(|connection| {
+            connection.prepare_cached(update)?.execute((self.run.number, visit, attempt))
+        })
+    }
+
+    /// How many steps a replay will find.
+    pub(crate) fn count_recorded(&self) -> Result<u32, StoreError> {
+        let query = "SELECT count(*) FROM steps WHERE run = ? AND NOT is_superseded AND status IN \
+                     ('succeeded', 'failed', 'asking')";
+        self.store
+            .sql(|connection| connection.query_row(query, [self.run.number], |row| row.get(0)))
     }
 
     pub(crate) fn next_number(&self) -> u32 {
@@ -227,13 +285,13 @@ impl Journal {
     }
 
     pub(crate) fn start_step(&self, step: &NewStep<'_>) -> Result<(), StoreError> {
-        let NewStep { number, visit, attempt, name, agent, kind, request, pid } = step;
+        let NewStep { number, visit, attempt, name, agent, kind, request, pid, digests } = step;
         let status =
             if *kind == StepKind::Question { StepStatus::Asking } else { StepStatus::Running };
         self.write(|connection| {
             let insert = "INSERT INTO steps (run, number, visit, attempt, name, agent, kind, \
-                          status, started_at, request, pid)
-                          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                          status, started_at, request, pid, digests)
+                          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
             let values = params![
                 self.run.number,
                 number,
@@ -245,7 +303,8 @@ impl Journal {
                 status,
                 Millis::now(),
                 request,
-                pid
+                pid,
+                digests
             ];
             connection.prepare_cached(insert)?.execute(values)
         })
@@ -260,10 +319,12 @@ impl Journal {
         status: StepStatus,
         outcome: &Outcome,
     ) -> Result<(), StoreError> {
-        let Outcome { output, error, log, conversation, cost } = outcome;
+        let Outcome { output, error, log, handle, cost } = outcome;
         let synchronize = |level| match kind {
-            StepKind::Process => Ok(()),
-            _ => self.store.sql(|connection| connection.pragma_update(None, "synchronous", level)),
+            StepKind::Agent | StepKind::Question => {
+                self.store.sql(|connection| connection.pragma_update(None, "synchronous", level))
+            }
+            _ => Ok(()),
         };
         self.cost.update(|total| total + cost);
         synchronize("FULL")?;
@@ -275,7 +336,7 @@ impl Journal {
                 )?;
             }
             let update = "UPDATE steps SET status = ?, ended_at = ?, output = ?, error = ?, log = \
-                          ?, conversation = ?, cost = ?
+                          ?, handle = ?, cost = ?
                           WHERE run = ? AND number = ?";
             let values = params![
                 status,
@@ -283,7 +344,7 @@ impl Journal {
                 output,
                 error,
                 log,
-                conversation,
+                handle,
                 cost,
                 self.run.number,
                 number
@@ -347,7 +408,7 @@ impl Journal {
 
     pub(crate) fn end_run(&self, ending: &Ending) -> Result<(), StoreError> {
         let (status, result, error) = match ending {
-            Ending::Completed { result } => (RunStatus::Completed, result.as_ref(), None),
+            Ending::Completed { result, .. } => (RunStatus::Completed, result.as_ref(), None),
             Ending::Asking { .. } => (RunStatus::Asking, None, None),
             Ending::Failed(failure) => (RunStatus::Failed, None, Some(&failure.error)),
             Ending::Cancelled => (RunStatus::Cancelled, None, None),
@@ -355,6 +416,14 @@ impl Journal {
         // Anything left there is overwritten by a resume, and removed with the run.
         let _ = fs::remove_dir_all(self.scratch_folder());
         self.write(|connection| {
+            // The next answer must go to a question that was shown, and not to one of an earlier pause.
+            if let Ending::Asking { questions, .. } = ending {
+                let shown: Vec<_> = questions.iter().map(|question| question.step).collect();
+                let update = "UPDATE steps SET status = 'interrupted' WHERE run = ? AND status = \
+                              'asking'
+                              AND number NOT IN (SELECT value FROM json_each(?))";
+                connection.execute(update, (self.run.number, Json(shown)))?;
+            }
             let update =
                 "UPDATE runs SET status = ?, ended_at = ?, result = ?, error = ? WHERE number = ?";
             connection

@@ -27,14 +27,17 @@ CREATE TABLE steps (
     agent         TEXT NOT NULL,
     kind          TEXT NOT NULL,
     status        TEXT NOT NULL,
-    -- Set when `resume --from` went back to before this step.
+    -- Set when it is to be done afresh, after a failure or by `resume --from`.
     is_superseded INTEGER NOT NULL DEFAULT 0,
     cost          REAL NOT NULL DEFAULT 0,
     started_at    INTEGER NOT NULL,
     ended_at      INTEGER,
     -- The leader of the step's process group.
     pid           INTEGER,
-    conversation  TEXT,
+    -- Of the file and of the request, where a resume must notice an edit.
+    digests       TEXT,
+    -- The conversation that a call took place in, or the event that a wait took.
+    handle        TEXT,
     error         TEXT,
     output        TEXT NOT NULL DEFAULT '',
     log           TEXT NOT NULL DEFAULT '',

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use waypost_executor::{Launch, OnAsk, Resumption};
+use waypost_formats::rig::placeholder;
 
 const EXIT_STATUS: &str = "\
 The result goes to stdout and progress to stderr. The exit status is 0 when the run is done, 2 \
@@ -12,21 +13,28 @@ The result goes to stdout and progress to stderr. The exit status is 0 when the 
 #[derive(clap::Args)]
 #[command(after_help = EXIT_STATUS)]
 pub(crate) struct RunArguments {
-    /// A workflow, or WORKFLOW/STATE to begin at that state
+    /// A path, a name from `waypost list`, or PATH/STATE to begin at a Raymond state
     target: PathBuf,
-    /// Text for the first state
+    /// Text for the workflow: `{{input}}` in Raymond, `${input}` in Rig
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     input: Option<String>,
+    /// Text for `{goal}` in a Bernstein workflow
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    goal: Option<String>,
+    /// A value for a Rig variable, in place of its default
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
     /// The model for steps that name none
     #[arg(short, long)]
     model: Option<String>,
     /// The effort for steps that name none
     #[arg(long)]
     effort: Option<String>,
-    /// Seconds that a step may go without output, unless the workflow says; 0 for no limit [default: 600]
+    /// Seconds that a step may go without output, unless the workflow says; 0 for no limit
+    /// [default: 600 in Raymond, else none]
     #[arg(long, value_name = "SECONDS", value_parser = amount)]
     timeout: Option<f64>,
-    /// How many steps may run at once
+    /// How many steps may run at once [default: 8 in Bernstein, else 64]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Let the agent use any tool without permission
@@ -55,6 +63,12 @@ pub(crate) struct ResumeArguments {
     /// Run again from this step: a name for its latest visit, or a number from `waypost runs show`
     #[arg(long, value_name = "STEP", conflicts_with = "input")]
     from: Option<String>,
+    /// Where the workflow is now, if it has moved
+    #[arg(short, long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    /// Another goal for the nodes that are left, in a Bernstein workflow
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    goal: Option<String>,
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
@@ -89,6 +103,14 @@ fn amount(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a number that is 0 or more")
 }
 
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    let is_name = placeholder::parts(name).is_some_and(|parts| parts.len() == 1);
+    is_name
+        .then(|| (name.to_owned(), value.to_owned()))
+        .ok_or("a name has only letters, digits, `_` and `-`")
+}
+
 fn on_ask() -> impl TypedValueParser<Value = OnAsk> {
     PossibleValuesParser::new(["prompt", "pause", "reject"])
         .try_map(|name| serde_json::from_value(name.into()))
@@ -107,6 +129,9 @@ impl RunArguments {
             jobs: self.jobs.map(NonZeroUsize::get),
             skip_permissions: self.dangerously_skip_permissions,
             on_ask: self.limits.on_ask,
+            goal: self.goal.clone(),
+            variables: self.set.iter().cloned().collect(),
+            digest: None,
         }
     }
 }
@@ -119,6 +144,8 @@ impl ResumeArguments {
             budget: self.limits.budget,
             on_ask: self.limits.on_ask,
             from: self.from.clone(),
+            target: self.manifest.clone(),
+            goal: self.goal.clone(),
         }
     }
 }

@@ -27,9 +27,7 @@ pub(crate) fn run(arguments: RunArguments) -> Result<ExitCode> {
     let plan = Plan::new(arguments.launch(env::current_dir()?)).inspect_err(show_refusal)?;
     show_findings(&plan.checked);
     if arguments.dry_run {
-        io::stdout().write_all(
-            waypost_diagram::listing(&plan.checked.workflow.outline, plan.start()).as_bytes(),
-        )?;
+        io::stdout().write_all(plan.dry_run().as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
     let events = open_events(&arguments.reporting)?;
@@ -97,15 +95,19 @@ fn drive(run: Run, events: Option<File>, reporting: &Reporting) -> Result<ExitCo
         })
     })??;
     match ending {
-        Ending::Completed { result } => {
-            let result = result.unwrap_or_default();
+        Ending::Completed { result, is_result_shown } => {
+            let result = result.filter(|_| !is_result_shown).unwrap_or_default();
             if !result.is_empty() {
                 writeln!(io::stdout(), "{}", result.strip_suffix('\n').unwrap_or(&result))?;
             }
             Ok(ExitCode::SUCCESS)
         }
-        Ending::Asking { questions } => {
-            writeln!(io::stdout(), "{:#}", paused(&id, &workflow, &questions))?;
+        Ending::Asking { questions, pending_count } => {
+            writeln!(
+                io::stdout(),
+                "{:#}",
+                paused(&id, &workflow, questions.first(), pending_count)
+            )?;
             Ok(ExitCode::from(2))
         }
         Ending::Failed(_) | Ending::Cancelled => Ok(ExitCode::FAILURE),
@@ -118,13 +120,18 @@ fn write_event(mut file: &File, event: &Event) -> io::Result<()> {
 }
 
 /// In the shape that scripts written for Raymond expect.
-fn paused(id: &str, workflow: &str, questions: &[Question]) -> serde_json::Value {
+fn paused(
+    id: &str,
+    workflow: &str,
+    question: Option<&Question>,
+    pending_count: usize,
+) -> serde_json::Value {
     json!({
         "status": "asking",
         "run_id": id,
         "workflow": workflow,
-        "asking": questions.first(),
-        "pending_count": questions.len().saturating_sub(1),
+        "asking": question,
+        "pending_count": pending_count,
         "resume": format!("waypost resume {id} --input \"[your response]\""),
     })
 }

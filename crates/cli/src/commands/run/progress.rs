@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use waypost_executor::{Ending, Event, EventKind, StepKind, StepStatus};
+use waypost_executor::{Ending, Event, EventKind, StepKind, StepStatus, Stream};
 
 use crate::terminal::{
     self, BOLD, DIM, ERROR, GOOD, WARNING, dollars, duration, printable, short_path,
@@ -17,8 +18,8 @@ pub(super) struct Progress {
     started: Instant,
     /// None off a terminal.
     live_line: Option<ProgressBar>,
-    /// By step.
-    running: RefCell<BTreeMap<u32, String>>,
+    /// Names and labels, by step.
+    running: RefCell<BTreeMap<u32, (Arc<str>, String)>>,
 }
 
 impl Progress {
@@ -76,7 +77,7 @@ impl Progress {
                 if self.live_line.is_none() {
                     self.say(&format!("{DIM}→{DIM:#} {label}"));
                 }
-                self.running.borrow_mut().insert(step, label);
+                self.running.borrow_mut().insert(step, (name, label));
                 self.show_running(total_cost_usd);
             }
             EventKind::StepFinished {
@@ -114,10 +115,7 @@ impl Progress {
                 }
             }
             EventKind::Output { text, .. } => self.show_output(&text),
-            // A closed stdout is no reason to stop a run.
-            EventKind::Print { text } => {
-                self.above_live_line(|| drop(io::stdout().write_all(text.as_bytes())));
-            }
+            EventKind::Print { text, stream, name } => self.print(&text, stream, name.as_deref()),
             EventKind::Notice { message } => self.say(&terminal::warning(&message)),
             EventKind::RunEnded { ending, total_cost_usd } => {
                 self.show_ending(&run_id, &ending, total_cost_usd);
@@ -126,9 +124,27 @@ impl Progress {
         }
     }
 
+    /// While other steps run too, each line says whose it is.
+    fn print(&self, text: &str, stream: Stream, name: Option<&str>) {
+        let owner =
+            name.filter(|&name| self.running.borrow().values().any(|(other, _)| **other != *name));
+        let labelled = owner.map(|name| {
+            text.split_inclusive('\n').flat_map(|line| ["[", name, "] ", line]).collect::<String>()
+        });
+        let bytes = labelled.as_deref().unwrap_or(text).as_bytes();
+        // A closed stream is no reason to stop a run.
+        self.above_live_line(|| {
+            drop(if stream == Stream::Stderr {
+                io::stderr().write_all(bytes)
+            } else {
+                io::stdout().write_all(bytes)
+            })
+        });
+    }
+
     fn show_running(&self, total_cost: f64) {
         let (Some(bar), running) = (&self.live_line, self.running.borrow()) else { return };
-        let mut parts: Vec<_> = running.values().take(3).cloned().collect();
+        let mut parts: Vec<_> = running.values().take(3).map(|(_, label)| label.clone()).collect();
         parts.extend((running.len() > 3).then(|| format!("+{}", running.len() - 3)));
         parts.extend((total_cost > 0.0).then(|| dollars(total_cost)));
         if running.len() <= 1 {
@@ -173,7 +189,11 @@ impl Progress {
 }
 
 fn label(name: &str, agent: &str) -> String {
-    printable(&if agent == "main" { name.to_owned() } else { format!("{name} [{agent}]") })
+    printable(&if agent == "main" || agent == name {
+        name.to_owned()
+    } else {
+        format!("{name} [{agent}]")
+    })
 }
 
 fn mark(status: StepStatus) -> String {

@@ -67,7 +67,12 @@ impl Interviewer {
 fn show(question: &Question) {
     let files: String =
         question.files.iter().map(|file| format!("  {}\n", short_path(file))).collect();
-    let hint = format!("{DIM}Type the answer, or press Ctrl-D to answer later.{DIM:#}");
+    let wanted = if question.choices.is_empty() {
+        "the answer".to_owned()
+    } else {
+        question.choices.join(" or ")
+    };
+    let hint = format!("{DIM}Type {wanted}, or press Ctrl-D to answer later.{DIM:#}");
     let text = format!(
         "{WARNING}?{WARNING:#} {BOLD}{}{BOLD:#}\n{}{hint}\n> ",
         printable(&question.prompt),

@@ -6,14 +6,14 @@ mod pi;
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use waypost_formats::raymond::PiOptions;
 
-use super::process::{Process, Tail, find_program};
+use super::process::{Process, Tail, Timeout, check_status, find_program};
 use super::{Effect, MAX_VALUE_BYTES, Site};
+use crate::seam::Seam;
 use crate::store::Outcome;
 use crate::{StepKind, Stream};
 
@@ -25,6 +25,10 @@ pub(crate) enum Program {
 }
 
 impl Program {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        [Self::Claude, Self::Pi].into_iter().find(|program| program.name() == name)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
@@ -53,7 +57,7 @@ pub(crate) struct Session {
 impl Conversation {
     /// The conversation that a call with this outcome took place in.
     pub(crate) fn after(program: Program, outcome: &Outcome) -> Self {
-        outcome.conversation.clone().map_or(Self::New, |id| Self::Resume(Session { program, id }))
+        outcome.handle.clone().map_or(Self::New, |id| Self::Resume(Session { program, id }))
     }
 
     pub(crate) fn forked(&self) -> Self {
@@ -86,7 +90,7 @@ pub(crate) struct AgentCall<'a> {
     pub(crate) also_writable: Option<&'a Path>,
     pub(crate) skip_permissions: bool,
     pub(crate) allowed_tools: &'a [String],
-    pub(crate) idle_timeout: Option<Duration>,
+    pub(crate) timeout: Option<Timeout>,
 }
 
 /// What the program has said so far.
@@ -140,16 +144,22 @@ impl Effect for AgentCall<'_> {
         self.read_line(&line, &mut transcript, site);
         let Transcript { session, cost, verdict } = transcript;
         let outcome =
-            Outcome { log: stderr.into_text(), conversation: session, cost, ..Outcome::default() };
+            Outcome { log: stderr.into_text(), handle: session, cost, ..Outcome::default() };
         let said =
             outcome.log.trim().lines().last().map_or_else(String::new, |line| format!(": {line}"));
-        let error = match (verdict, exit) {
+        let error = match (verdict, exit.map(|exit| exit.and_then(check_status))) {
             // claude's reply is its last word, and is paid for even if the program then hangs.
             (Some(Ok(output)), exit) if exit == Some(Ok(())) || self.program == Program::Claude => {
                 return Ok(Outcome { output, ..outcome });
             }
             (_, None) => return Err(outcome),
-            (Some(Err(error)), _) => format!("{name} failed: {error}"),
+            (Some(Err(output)), _) => {
+                return Ok(Outcome {
+                    error: Some(format!("{name} failed: {output}")),
+                    output,
+                    ..outcome
+                });
+            }
             (_, Some(Err(failure))) => format!("{name} {failure}{said}"),
             (_, Some(Ok(()))) => format!("{name} ended without a reply{said}"),
         };
@@ -157,7 +167,30 @@ impl Effect for AgentCall<'_> {
     }
 }
 
-impl AgentCall<'_> {
+impl<'a> AgentCall<'a> {
+    /// A call as the launch and the settings would have it.
+    pub(crate) fn new(
+        seam: &'a Seam<'_>,
+        program: Program,
+        prompt: &'a str,
+        conversation: &'a Conversation,
+    ) -> Self {
+        let launch = seam.launch;
+        Self {
+            program,
+            pi_options: None,
+            prompt,
+            conversation,
+            model: launch.model.as_deref(),
+            effort: launch.effort.as_deref(),
+            directory: &launch.directory,
+            also_writable: None,
+            skip_permissions: launch.skip_permissions,
+            allowed_tools: &seam.settings.allowed_tools,
+            timeout: None,
+        }
+    }
+
     fn process(&self) -> Result<Process, String> {
         let mut arguments = Arguments::default();
         match self.program {
@@ -170,7 +203,7 @@ impl AgentCall<'_> {
             directory: self.directory.to_owned(),
             // As an argument a long prompt is refused, and any prompt shows in `ps`.
             stdin: Some(self.prompt.to_owned()),
-            idle_timeout: self.idle_timeout,
+            timeout: self.timeout,
             ..Process::default()
         })
     }

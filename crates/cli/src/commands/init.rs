@@ -1,0 +1,56 @@
+//! `waypost init`.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use waypost_formats::bernstein::is_slug;
+use waypost_formats::{Format, catalog};
+
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Up to 64 of a-z, 0-9, `_` and `-`
+    name: String,
+    /// raymond, bernstein or rig
+    #[arg(long, default_value = "bernstein")]
+    format: Format,
+    /// The file to write [default: NAME.yaml, in the format's own folder if it has one]
+    #[arg(long, value_name = "FILE")]
+    target: Option<PathBuf>,
+    /// Replace the file if it is there
+    #[arg(long)]
+    force: bool,
+}
+
+pub(crate) fn init(Arguments { name, format, target, force }: &Arguments) -> Result<ExitCode> {
+    if !is_slug(name) {
+        bail!(
+            "`{name}` cannot be a workflow's name; use up to 64 of `a-z`, `0-9`, `_` and `-`, \
+             starting with a letter or digit"
+        );
+    }
+    let folder = catalog::project_folder(*format);
+    let path = target
+        .clone()
+        .unwrap_or_else(|| Path::new(folder.unwrap_or_default()).join(format!("{name}.yaml")));
+    let created = fs::create_dir_all(path.parent().unwrap_or(&path))
+        .and_then(|()| if *force { File::create(&path) } else { File::create_new(&path) });
+    if created.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
+        bail!("{} is there already; `--force` replaces it", path.display());
+    }
+    let written =
+        created.and_then(|mut file| file.write_all(catalog::starter(*format, name).as_bytes()));
+    written.with_context(|| format!("cannot write {}", path.display()))?;
+    let run_as =
+        if folder.is_some() && target.is_none() { name.into() } else { path.to_string_lossy() };
+    let option = if *format == Format::Bernstein { "--goal" } else { "--input" };
+    terminal::say(&format!(
+        "Wrote {}. Run it with: waypost run {run_as} {option} TEXT",
+        path.display()
+    ));
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,227 @@
+//! Runs a manifest. A node starts the moment that its own dependencies have ended.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Semaphore;
+use waypost_formats::bernstein::{AgentWork, Job, NodeId, Shell};
+
+use super::{Interpreter, Setback, role_line};
+use crate::effects::Unread;
+use crate::effects::agent::{AgentCall, Conversation, Program};
+use crate::effects::passthrough::{Keep, Passthrough};
+use crate::effects::process::{Process, Success, Timeout};
+use crate::schedule::run_when_ready;
+use crate::seam::{Halt, Performed, Step};
+use crate::store::Outcome;
+
+/// Why a node stopped short.
+enum Stop {
+    Failed(Setback),
+    Halted(Halt),
+}
+
+impl<H: Into<Halt>> From<H> for Stop {
+    fn from(halt: H) -> Self {
+        Self::Halted(halt.into())
+    }
+}
+
+impl Interpreter<'_> {
+    /// Gives the nodes that failed, and those that were skipped because of them.
+    pub(super) async fn run_manifest(&self) -> Result<(Vec<Setback>, Vec<NodeId>), Halt> {
+        let slots = Semaphore::new(self.seam.job_limit());
+        let setbacks = RefCell::new(Vec::new());
+        let run = async |id| match NodeRun::new(self, id, &slots).run().await {
+            Ok(()) => Ok(true),
+            Err(Stop::Halted(halt)) => Err(halt),
+            Err(Stop::Failed(setback)) => {
+                setbacks.borrow_mut().push(setback);
+                Ok(false)
+            }
+        };
+        let skipped = run_when_ready(&self.dag.dependents(), run).await?;
+        Ok((setbacks.into_inner(), skipped))
+    }
+}
+
+/// A node's effects are numbered: 0 is its `when`, and each iteration has two, its body and `until`.
+struct NodeRun<'a> {
+    interpreter: &'a Interpreter<'a>,
+    id: NodeId,
+    name: &'a Arc<str>,
+    job: &'a Job,
+    slots: &'a Semaphore,
+    /// Whether anything has been done in this process, and not merely replayed.
+    has_worked: bool,
+}
+
+impl<'a> NodeRun<'a> {
+    fn new(interpreter: &'a Interpreter<'a>, id: NodeId, slots: &'a Semaphore) -> Self {
+        let node = &interpreter.dag.nodes[id];
+        Self {
+            interpreter,
+            id,
+            name: &node.id.value,
+            job: node.job().expect("a manifest's nodes are jobs"),
+            slots,
+            has_worked: false,
+        }
+    }
+
+    fn fail(&self, error: impl Into<String>) -> Stop {
+        Stop::Failed(self.interpreter.setback(self.id, error, None))
+    }
+
+    async fn run(mut self) -> Result<(), Stop> {
+        let seam = self.interpreter.seam;
+        let mut slot = self.slots.acquire().await;
+        if let Some(when) = &self.job.when
+            && !self.test("when", when, 0).await?
+        {
+            return Ok(());
+        }
+        if self.job.interactive {
+            drop(slot);
+            let (visit, prompt) =
+                (format!("{}/gate", self.name), format!("Run the node `{}`?", self.name));
+            let step = Step { visit: &visit, ..self.interpreter.step(self.id, self.name, 0) };
+            if !seam.confirm(&step, vec![self.id], &prompt).await? {
+                return Err(Stop::Failed(self.interpreter.setback(
+                    self.id,
+                    "was not approved",
+                    Some(visit),
+                )));
+            }
+            slot = self.slots.acquire().await;
+        }
+        while !self.iterate().await? {
+            if self.has_worked {
+                let rounds = self.job.repeat.as_ref().map_or(1, |repeat| repeat.max_iterations);
+                return Err(self.fail(format!(
+                    "used its {rounds} iterations, and `until` still does not hold"
+                )));
+            }
+            // The loop was exhausted before this resume, so it starts over.
+            seam.journal.retire(self.name, 1)?;
+        }
+        drop(slot);
+        Ok(())
+    }
+
+    /// Says whether the node is done.
+    async fn iterate(&mut self) -> Result<bool, Stop> {
+        let mut conversation = Conversation::New;
+        for round in 1..=self.job.repeat.as_ref().map_or(1, |repeat| repeat.max_iterations) {
+            match (&self.job.agent, &self.job.command) {
+                (Some(agent), _) => {
+                    conversation = self.ask(agent, &conversation, 2 * round - 1).await?
+                }
+                (None, Some(command)) => {
+                    drop(self.shell(self.name, command, Success::Zero, 2 * round - 1).await?)
+                }
+                (None, None) => unreachable!("lint refuses a node with no work"),
+            }
+            match &self.job.repeat {
+                Some(repeat) if !self.test("until", &repeat.until, 2 * round).await? => {}
+                _ => return Ok(true),
+            }
+        }
+        Ok(false)
+    }
+
+    async fn test(&mut self, key: &str, test: &Shell, attempt: u32) -> Result<bool, Stop> {
+        let name = format!("{} ({key})", self.name).into();
+        Ok(self.shell(&name, test, Success::Test, attempt).await?.output == "true")
+    }
+
+    async fn shell(
+        &mut self,
+        name: &Arc<str>,
+        shell: &Shell,
+        success: Success,
+        attempt: u32,
+    ) -> Result<Outcome, Stop> {
+        let (seam, timeout) = (self.interpreter.seam, self.timeout());
+        let process = Process {
+            timeout,
+            success,
+            ..Process::shell(seam, &shell.code).map_err(|error| self.fail(error))?
+        };
+        let step = self.interpreter.step(self.id, name, attempt);
+        self.afresh_if_it_failed(attempt, async || {
+            seam.perform(&step, &process, &mut Passthrough::new(seam, name, true, Keep::Nothing))
+                .await
+        })
+        .await
+    }
+
+    /// Gives the conversation for the next iteration.
+    async fn ask(
+        &mut self,
+        agent: &AgentWork,
+        conversation: &Conversation,
+        attempt: u32,
+    ) -> Result<Conversation, Stop> {
+        let Interpreter { seam, dag, setup, .. } = self.interpreter;
+        let program = setup.program_of(&dag.nodes[self.id]);
+        let prompt = role_line(&agent.role)
+            + &agent
+                .prompt
+                .as_deref()
+                .unwrap_or_default()
+                .replace("{goal}", &self.interpreter.goal());
+        // Another program's names for models mean nothing to claude.
+        let own = Some(agent)
+            .filter(|agent| agent.cli.as_ref().is_none_or(|cli| Program::named(cli).is_some()));
+        let mut call = AgentCall {
+            timeout: self.timeout(),
+            ..AgentCall::new(seam, program, &prompt, conversation)
+        };
+        call.model = own.and_then(|agent| agent.model.as_deref()).or(call.model);
+        call.effort = own
+            .and_then(|agent| agent.effort.as_deref())
+            .or(call.effort)
+            .map(|effort| if effort == "normal" { "medium" } else { effort });
+        let (name, step) = (self.name, self.interpreter.step(self.id, self.name, attempt));
+        let outcome = self
+            .afresh_if_it_failed(attempt, async || {
+                let performed = seam.perform(&step, &call, &mut Unread { is_shown: true }).await?;
+                seam.print_output(name, &performed);
+                Ok(performed)
+            })
+            .await?;
+        Ok(if self.job.fresh_context {
+            Conversation::New
+        } else {
+            Conversation::after(program, &outcome)
+        })
+    }
+
+    /// Nothing follows from a failure, so a recorded one is no answer: the effect is tried again.
+    async fn afresh_if_it_failed(
+        &mut self,
+        attempt: u32,
+        perform: impl AsyncFn() -> Result<Performed, Halt>,
+    ) -> Result<Outcome, Stop> {
+        loop {
+            let Performed { outcome, is_replayed } = perform().await?;
+            self.has_worked |= !is_replayed;
+            match outcome.error {
+                None => return Ok(outcome),
+                Some(_) if is_replayed => {
+                    self.interpreter.seam.journal.retire(self.name, attempt)?
+                }
+                Some(error) if attempt.is_multiple_of(2) => {
+                    return Err(self.fail(format!("has a test that {error}")));
+                }
+                Some(error) => return Err(self.fail(format!("failed: {error}"))),
+            }
+        }
+    }
+
+    fn timeout(&self) -> Option<Timeout> {
+        Some(Timeout::Total(Duration::from_secs(self.job.timeout_seconds)))
+    }
+}

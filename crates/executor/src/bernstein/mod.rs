@@ -1,0 +1,138 @@
+//! The Bernstein interpreter. It keeps no position: a resume walks the graph again, and the journal
+//! answers for what is done. That is sound because a changed workflow is refused.
+
+mod manifest;
+mod phases;
+
+use std::sync::Arc;
+
+use waypost_formats::bernstein::{Dag, Node, NodeId};
+use waypost_formats::{Disk, Files, Model};
+use waypost_syntax::yaml;
+
+use crate::effects::agent::{Program, defuse};
+use crate::effects::process::find_program;
+use crate::seam::{Halt, Seam, Step};
+use crate::settings::Settings;
+use crate::{Checked, Ending, Failure, Launch, Place};
+
+const DEFAULT_JOBS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Setup {
+    /// For nodes that name none.
+    program: Program,
+}
+
+fn dag_of(checked: &Checked) -> &Dag {
+    let Model::Bernstein(dag) = &checked.workflow.model else {
+        unreachable!("the plan chose this interpreter")
+    };
+    dag
+}
+
+pub(crate) fn settle(checked: &Checked, launch: &mut Launch) {
+    launch.digest = Some(dag_of(checked).digest());
+    launch.goal = launch.goal.take().or(launch.input.take());
+    launch.jobs = launch.jobs.or(Some(DEFAULT_JOBS));
+}
+
+impl Setup {
+    pub(crate) fn new(launch: &Launch, settings: &Settings) -> Self {
+        let bernsteins_own = || {
+            let source = Disk.source(&launch.directory.join("bernstein.yaml")).ok()?;
+            Program::named(yaml::parse(&source.text).root.get("cli")?.as_text()?)
+        };
+        Self { program: settings.default_agent.or_else(bernsteins_own).unwrap_or(Program::Claude) }
+    }
+
+    pub(crate) fn check_ready(self, checked: &Checked, launch: &Launch) -> Result<(), String> {
+        let dag = dag_of(checked);
+        if launch.digest != Some(dag.digest()) {
+            let path = checked.workflow.path.display();
+            return Err(format!(
+                "{path} has changed since the run began, and no longer has its digest; restore it \
+                 to resume, or start a new run"
+            ));
+        }
+        let is_needed = |&program: &Program| {
+            dag.nodes.iter().any(|node| node.role().is_some() && self.program_of(node) == program)
+        };
+        [Program::Claude, Program::Pi]
+            .into_iter()
+            .filter(is_needed)
+            .try_for_each(|program| find_program(program.name()).map(drop))
+    }
+
+    fn program_of(self, node: &Node) -> Program {
+        let cli = node.job().and_then(|job| job.agent.as_ref()?.cli.as_ref());
+        cli.map_or(self.program, |cli| Program::named(cli).unwrap_or(Program::Claude))
+    }
+}
+
+struct Interpreter<'a> {
+    seam: &'a Seam<'a>,
+    dag: &'a Dag,
+    setup: Setup,
+    /// For each node.
+    places: Vec<Place>,
+}
+
+/// A node or a phase's gate that did not succeed.
+struct Setback {
+    what: String,
+    error: String,
+    place: Place,
+    /// What a resume must do afresh, where replay would only fail again.
+    retry: Option<String>,
+}
+
+pub(crate) async fn interpret(
+    seam: &Seam<'_>,
+    checked: &Checked,
+    setup: Setup,
+) -> Result<Ending, Halt> {
+    let dag = dag_of(checked);
+    let places = checked.places(dag.nodes.iter().map(|node| node.id.span.into()));
+    let interpreter = Interpreter { seam, dag, setup, places };
+    let (setbacks, skipped) = match dag.is_legacy {
+        true => interpreter.run_phases(checked).await?,
+        false => interpreter.run_manifest().await?,
+    };
+    let Some(first) = setbacks.first() else {
+        return Ok(Ending::Completed { result: None, is_result_shown: true });
+    };
+    setbacks
+        .iter()
+        .filter_map(|setback| setback.retry.as_ref())
+        .try_for_each(|visit| seam.journal.retire(visit, 0))?;
+    let mut lines: Vec<_> =
+        setbacks.iter().map(|setback| format!("{} {}", setback.what, setback.error)).collect();
+    let skipped: Vec<_> = skipped.iter().map(|&id| &*dag.nodes[id].id).collect();
+    lines.extend((!skipped.is_empty()).then(|| format!("skipped: {}", skipped.join(", "))));
+    Ok(Ending::Failed(Failure { error: lines.join("\n"), place: Some(first.place.clone()) }))
+}
+
+impl Interpreter<'_> {
+    fn step<'a>(&'a self, id: NodeId, name: &'a Arc<str>, attempt: u32) -> Step<'a> {
+        Step::new(&self.dag.nodes[id].id, attempt, name, &self.seam.main, &self.places[id])
+    }
+
+    fn setback(&self, id: NodeId, error: impl Into<String>, retry: Option<String>) -> Setback {
+        Setback {
+            what: format!("node `{}`", &*self.dag.nodes[id].id),
+            error: error.into(),
+            place: self.places[id].clone(),
+            retry,
+        }
+    }
+
+    fn goal(&self) -> String {
+        let launch = self.seam.launch;
+        defuse::value(launch.goal.as_deref().unwrap_or_default(), &launch.directory).into_owned()
+    }
+}
+
+fn role_line(role: &str) -> String {
+    format!("Your role: {role}\n")
+}

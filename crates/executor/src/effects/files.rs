@@ -1,0 +1,121 @@
+//! Reading, writing and listing files.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use super::{Effect, MAX_VALUE_BYTES, Site, less_final_newline};
+use crate::StepKind;
+use crate::store::Outcome;
+
+pub(crate) struct FileAccess<'a> {
+    pub(crate) directory: &'a Path,
+    pub(crate) path: &'a str,
+    pub(crate) operation: Operation<'a>,
+}
+
+pub(crate) enum Operation<'a> {
+    Read { offset: usize, limit: usize },
+    Write(&'a str),
+    Edit { old: &'a str, new: &'a str, replaces_all: bool },
+    List,
+}
+
+impl Effect for FileAccess<'_> {
+    const KIND: StepKind = StepKind::File;
+
+    fn request(&self) -> &str {
+        self.path
+    }
+
+    async fn perform(&self, _: &mut Site<'_>) -> Result<Outcome, Outcome> {
+        let path = self.directory.join(self.path);
+        let (verb, done) = match self.operation {
+            Operation::Read { offset, limit } => ("read", read(&path, offset, limit)),
+            Operation::Write(content) => {
+                ("write", write(&path, content).map(|()| format!("Wrote {}", self.path)))
+            }
+            Operation::Edit { old, new, replaces_all } => (
+                "edit",
+                edit(&path, old, new, replaces_all).map(|()| format!("Edited {}", self.path)),
+            ),
+            Operation::List => ("list", list(&path)),
+        };
+        Ok(match done {
+            Ok(text) => Outcome { output: less_final_newline(text), ..Outcome::default() },
+            Err(error) => Outcome::failed(format!("cannot {verb} `{}`: {error}", self.path)),
+        })
+    }
+}
+
+fn read(path: &Path, offset: usize, limit: usize) -> io::Result<String> {
+    let mut file = BufReader::with_capacity(8 << 10, File::open(path)?);
+    if file.fill_buf()?.contains(&0) {
+        return Err(io::Error::other("it is not text"));
+    }
+    for _ in 0..offset {
+        if file.skip_until(b'\n')? == 0 {
+            break;
+        }
+    }
+    let mut text = String::new();
+    for (index, line) in file.take(MAX_VALUE_BYTES as u64 + 1).split(b'\n').take(limit).enumerate()
+    {
+        text += &format!(
+            "{}\t{}\n",
+            offset + index + 1,
+            String::from_utf8_lossy(&line?).trim_end_matches('\r')
+        );
+        if text.len() > MAX_VALUE_BYTES {
+            return Err(io::Error::other(format!(
+                "those lines are past the limit of {} MiB",
+                MAX_VALUE_BYTES >> 20
+            )));
+        }
+    }
+    Ok(text)
+}
+
+/// A file that is there is replaced in one move, so that a crash leaves it whole.
+fn write(path: &Path, content: &str) -> io::Result<()> {
+    let Some(existing) = path.canonicalize().ok().filter(|existing| existing.is_file()) else {
+        return fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| fs::write(path, content));
+    };
+    // Moving a file into place would get round its being read-only.
+    let permissions = File::options().append(true).open(&existing)?.metadata()?.permissions();
+    let mut fresh = NamedTempFile::new_in(existing.parent().unwrap_or(&existing))?;
+    fresh.write_all(content.as_bytes())?;
+    fresh.as_file().set_permissions(permissions)?;
+    Ok(fresh.persist(existing).map(drop)?)
+}
+
+fn edit(path: &Path, old: &str, new: &str, replaces_all: bool) -> io::Result<()> {
+    let text = fs::read_to_string(path)?;
+    match text.matches(old).count() {
+        _ if old.is_empty() => Err(io::Error::other("`old_string` is empty")),
+        0 => Err(io::Error::other("it does not hold `old_string`")),
+        count @ 2.. if !replaces_all => Err(io::Error::other(format!(
+            "it holds `old_string` {count} times, and `replace_all` is not set"
+        ))),
+        _ => write(path, &text.replace(old, new)),
+    }
+}
+
+fn list(folder: &Path) -> io::Result<String> {
+    let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    let describe = |entry: &fs::DirEntry| {
+        // A link counts as what it leads to, if that is there.
+        let (name, metadata) =
+            (entry.file_name(), fs::metadata(entry.path()).or_else(|_| entry.metadata())?);
+        Ok(if metadata.is_dir() {
+            format!("{}/\n", name.display())
+        } else {
+            format!("{}  ({} bytes)\n", name.display(), metadata.len())
+        })
+    };
+    entries.iter().map(describe).collect()
+}

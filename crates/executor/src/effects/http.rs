@@ -1,0 +1,81 @@
+//! One HTTP request.
+
+use std::error::Error;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use reqwest::{Client, Method, Url, redirect};
+
+use super::{Effect, MAX_VALUE_BYTES, Site};
+use crate::StepKind;
+use crate::store::Outcome;
+
+pub(crate) struct HttpRequest {
+    pub(crate) method: Method,
+    pub(crate) url: Url,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Option<String>,
+    pub(crate) timeout: Option<Duration>,
+    /// For the journal, which must not get a key in any encoding.
+    pub(crate) description: String,
+}
+
+static CLIENT: LazyLock<Result<Client, String>> = LazyLock::new(|| {
+    // A redirect would carry the headers, keys included, to a place that the author did not name.
+    let builder = Client::builder()
+        .redirect(redirect::Policy::none())
+        .user_agent(concat!("waypost/", env!("CARGO_PKG_VERSION")));
+    // A connection belongs to the runtime of the run that made it, which may end at any time.
+    builder.pool_max_idle_per_host(0).build().map_err(explain)
+});
+
+impl Effect for HttpRequest {
+    const KIND: StepKind = StepKind::Http;
+
+    fn request(&self) -> &str {
+        &self.description
+    }
+
+    async fn perform(&self, site: &mut Site<'_>) -> Result<Outcome, Outcome> {
+        let sent =
+            site.cancel.run_until_cancelled(self.send()).await.ok_or_else(Outcome::default)?;
+        Ok(sent.unwrap_or_else(Outcome::failed))
+    }
+}
+
+impl HttpRequest {
+    async fn send(&self) -> Result<Outcome, String> {
+        let mut request = reqwest::Request::new(self.method.clone(), self.url.clone());
+        *request.headers_mut() = self.headers.clone();
+        *request.body_mut() = self.body.clone().map(Into::into);
+        *request.timeout_mut() = self.timeout;
+        let mut response = CLIENT.as_ref()?.execute(request).await.map_err(explain)?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(explain)? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_VALUE_BYTES {
+                return Err(format!(
+                    "got a response past the limit of {} MiB",
+                    MAX_VALUE_BYTES >> 20
+                ));
+            }
+        }
+        let error = (response.status().as_u16() >= 400)
+            .then(|| format!("got the status {}", response.status()));
+        Ok(Outcome {
+            output: encoding_rs::UTF_8.decode(&body).0.into_owned(),
+            error,
+            ..Outcome::default()
+        })
+    }
+}
+
+/// The innermost cause is the one that a person can act on. The URL may hold a key.
+fn explain(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let cause = std::iter::successors(Some(&error as &dyn Error), |&error| error.source())
+        .last()
+        .unwrap_or(&error);
+    format!("got no response: {cause}")
+}

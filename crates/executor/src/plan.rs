@@ -1,0 +1,100 @@
+//! What is settled, and what is refused, before a run begins. This is the one place that chooses
+//! between the interpreters.
+
+use waypost_formats::{Format, Model, Platform};
+
+use crate::load::find_target;
+use crate::seam::{Halt, Seam};
+use crate::settings::Settings;
+use crate::{Checked, Ending, Error, Launch, bernstein, raymond, rig};
+
+/// A workflow that has been loaded and checked, and how it is to be run.
+pub struct Plan {
+    pub checked: Checked,
+    pub(crate) launch: Launch,
+    pub(crate) settings: Settings,
+    pub(crate) setup: Setup,
+}
+
+pub(crate) enum Setup {
+    Raymond(raymond::Setup),
+    Bernstein(bernstein::Setup),
+    Rig,
+}
+
+impl Plan {
+    pub fn new(mut launch: Launch) -> Result<Self, Error> {
+        let target = find_target(&launch.directory, &launch.target)?;
+        let checked = Checked::load(&target, Platform::default())?;
+        // A name may mean another file by the time of a resume.
+        if target.state.is_none() && launch.directory.join(&launch.target) != target.scope {
+            launch.target = target.scope;
+        }
+        let (settings, format) = (Settings::find(&launch.directory)?, checked.workflow.format());
+        check_options(format, &launch, target.state.is_some())?;
+        let setup = match format {
+            Format::Raymond => {
+                Setup::Raymond(raymond::Setup::new(&checked, target.state.as_deref(), &launch)?)
+            }
+            Format::Bernstein => Setup::Bernstein(bernstein::Setup::new(&launch, &settings)),
+            Format::Rig => Setup::Rig,
+        };
+        Ok(Self { checked, launch, settings, setup })
+    }
+
+    /// What would run, as text.
+    pub fn dry_run(&self) -> String {
+        let outline = &self.checked.workflow.outline;
+        match (&self.setup, &self.checked.workflow.model) {
+            (Setup::Raymond(setup), _) => waypost_diagram::listing(outline, &[setup.start]),
+            (_, Model::Bernstein(dag)) => dag.plan(),
+            _ => waypost_diagram::listing(outline, &outline.entries),
+        }
+    }
+
+    /// Completes the launch of a new run with what must hold for all its resumes.
+    pub(crate) fn settle(&mut self) {
+        match &self.setup {
+            Setup::Raymond(setup) => setup.settle(&mut self.launch),
+            Setup::Bernstein(_) => bernstein::settle(&self.checked, &mut self.launch),
+            Setup::Rig => {}
+        }
+    }
+
+    pub(crate) fn check_ready(&self) -> Result<(), String> {
+        match &self.setup {
+            Setup::Raymond(setup) => setup.check_ready(&self.checked, &self.launch),
+            Setup::Bernstein(setup) => setup.check_ready(&self.checked, &self.launch),
+            Setup::Rig => rig::check_ready(&self.checked),
+        }
+    }
+}
+
+impl Setup {
+    pub(crate) async fn interpret(self, seam: &Seam<'_>, checked: Checked) -> Result<Ending, Halt> {
+        let ending = match self {
+            Self::Raymond(setup) => raymond::interpret(seam, checked, setup).await,
+            Self::Bernstein(setup) => bernstein::interpret(seam, &checked, setup).await,
+            Self::Rig => rig::interpret(seam, checked).await,
+        }?;
+        if matches!(ending, Ending::Completed { .. }) {
+            seam.check_budget()?;
+        }
+        Ok(ending)
+    }
+}
+
+/// An option that would be dropped in silence is refused instead.
+fn check_options(format: Format, launch: &Launch, has_state: bool) -> Result<(), String> {
+    let options = [
+        ("`--goal`", launch.goal.is_some(), Format::Bernstein),
+        ("`--set`", !launch.variables.is_empty(), Format::Rig),
+        ("beginning at a state", has_state, Format::Raymond),
+    ];
+    match options.into_iter().find(|&(_, is_given, owner)| is_given && owner != format) {
+        Some((option, _, owner)) => {
+            Err(format!("{option} is for {owner:?} workflows, and this is {format:?}'s"))
+        }
+        None => Ok(()),
+    }
+}

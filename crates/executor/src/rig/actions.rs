@@ -1,0 +1,211 @@
+//! One attempt at a step, by its type.
+
+use serde_json::{Map, Value};
+use waypost_formats::digest;
+use waypost_formats::rig::Action;
+use waypost_syntax::Text;
+
+use super::fill::{Filler, Piece, to_text};
+use super::memory::{Key, Memory};
+use super::step::time_limit;
+use super::{Done, Interpreter, Lane, Spot, Talk, Trouble};
+use crate::effects::agent::{AgentCall, Conversation, Program, defuse};
+use crate::effects::process::Timeout;
+use crate::effects::{Effect, Reader, Unread};
+use crate::seam::{Digests, Halt, Performed, Rank, Step};
+
+/// One attempt at a step that does something itself.
+pub(super) struct Attempt<'a> {
+    pub(super) interpreter: &'a Interpreter<'a>,
+    pub(super) spot: &'a Spot<'a>,
+    pub(super) number: u32,
+    pub(super) lane: &'a Lane<'a>,
+}
+
+impl Interpreter<'_> {
+    pub(super) async fn attempt(
+        &self,
+        spot: &Spot<'_>,
+        number: u32,
+        lane: &mut Lane<'_>,
+    ) -> Result<Done, Halt> {
+        let attempt = Attempt { interpreter: self, spot, number, lane };
+        match &spot.step().action {
+            Action::Nothing | Action::Condition => Ok(Done::default()),
+            Action::Bash(command) => attempt.bash(command, false).await,
+            Action::Tool { name, parameters } => attempt.tool(name, parameters).await,
+            Action::Http(request) => attempt.http(request).await,
+            Action::Gate(message) => attempt.gate(message.as_ref()).await,
+            Action::WaitEvent(pattern) => attempt.wait_for_event(pattern).await,
+            Action::Join => Ok(Done::with(join(spot, &lane.memory))),
+            Action::Prompt { prompt, model, is_new_session } => {
+                let talk = if *is_new_session { Talk::default() } else { lane.talk.clone() };
+                let (done, talk) = attempt.prompt(prompt.as_ref(), model.as_ref(), talk).await?;
+                lane.talk = talk;
+                Ok(done)
+            }
+            Action::Transform(template) => Ok(match attempt.filler().value(template) {
+                Value::Object(values) => {
+                    values
+                        .into_iter()
+                        .for_each(|(name, value)| lane.memory.set(Key::Variable(name), value));
+                    Done::default()
+                }
+                text => {
+                    let text = to_text(&text);
+                    if !spot.is_saved && !self.seam.is_catching_up() {
+                        self.seam.print(&spot.step().name.value, &text);
+                    }
+                    Done::with(text)
+                }
+            }),
+            _ => {
+                self.within_time_limit(spot, number, lane, async |inner, lane| {
+                    self.run_container(inner, lane).await
+                })
+                .await
+            }
+        }
+    }
+}
+
+impl<'a> Attempt<'a> {
+    pub(super) fn filler(&self) -> Filler<'a> {
+        self.interpreter.filler(self.spot, &self.lane.memory)
+    }
+
+    /// `request` is a digest of all that the step asks for.
+    pub(super) fn step<'b>(&'b self, request: &'b str) -> Step<'b> {
+        let Spot { visit, cancel, unit, .. } = *self.spot;
+        let step = Step::new(
+            visit,
+            self.number,
+            &self.spot.step().name.value,
+            &self.lane.name,
+            self.spot.place(),
+        );
+        Step {
+            cancel: Some(cancel),
+            digests: Some(Digests { file: &unit.digest, request }),
+            ..step
+        }
+    }
+
+    /// Questions come in file order, and before any wait for an event that an answer might lead to.
+    pub(super) fn rank(&self, is_wait: bool) -> Rank {
+        let mut rank: Rank =
+            self.spot.callers().map(|spot| spot.id).chain([usize::from(is_wait)]).collect();
+        rank.reverse();
+        rank
+    }
+
+    /// The step's own limit, or else `--timeout` as a limit on silence.
+    pub(super) fn timeout(&self) -> Option<Timeout> {
+        time_limit(self.spot)
+            .map(Timeout::Total)
+            .or_else(|| Timeout::idle(self.interpreter.seam.launch.timeout?))
+    }
+
+    pub(super) async fn perform(
+        &self,
+        request: &[&str],
+        effect: &impl Effect,
+        reader: &mut dyn Reader,
+    ) -> Result<Performed, Halt> {
+        self.interpreter.seam.perform(&self.step(&digest(request)), effect, reader).await
+    }
+
+    /// Prints the output, unless it is saved.
+    pub(super) fn conclude(&self, performed: Performed) -> Done {
+        if !self.spot.is_saved {
+            self.interpreter.seam.print_output(&self.spot.step().name.value, &performed);
+        }
+        self.done(performed.outcome.output, performed.outcome.error)
+    }
+
+    pub(super) fn done(&self, output: String, error: Option<String>) -> Done {
+        Done {
+            output,
+            trouble: error.map(|error| Trouble::at(self.spot, &error)),
+            has_effects: true,
+            is_skipped: false,
+        }
+    }
+
+    async fn prompt(
+        &self,
+        template: Option<&Text>,
+        model: Option<&Text>,
+        talk: Talk,
+    ) -> Result<(Done, Talk), Halt> {
+        let (seam, Some(template)) = (self.interpreter.seam, template) else {
+            return Ok((Done::default(), talk));
+        };
+        let pieces = self.filler().pieces(template, false);
+        let defused = pieces.iter().map(|piece| match piece {
+            Piece::Code(text) => (&**text).into(),
+            Piece::Data(value) => defuse::value(value, &seam.launch.directory),
+        });
+        let authors_start = pieces
+            .iter()
+            .find(|piece| !piece.as_str().trim().is_empty())
+            .filter(|piece| matches!(piece, Piece::Code(_)));
+        let prompt = defuse::prompt(authors_start.map_or("", Piece::as_str), defused.collect());
+        let chosen = model.map(|model| self.filler().text(model)).filter(|model| !model.is_empty());
+        let mut call = AgentCall {
+            timeout: self.timeout(),
+            ..AgentCall::new(seam, Program::Claude, &prompt, &talk.conversation)
+        };
+        call.model =
+            chosen.as_deref().or(call.model).or(talk.has_chosen_model.then_some("default"));
+        // Defusing depends on which files exist, which must not make a finished step look changed.
+        let asked: String = pieces.iter().map(Piece::as_str).collect();
+        let request = [&asked, chosen.as_deref().unwrap_or_default()];
+        let mut performed =
+            self.perform(&request, &call, &mut Unread { is_shown: !self.spot.is_saved }).await?;
+        if performed.outcome.error.is_some() {
+            performed.outcome.output.clear();
+            return Ok((self.conclude(performed), talk));
+        }
+        let talk = Talk {
+            conversation: Conversation::after(Program::Claude, &performed.outcome),
+            has_chosen_model: chosen.is_some(),
+        };
+        Ok((self.conclude(performed), talk))
+    }
+
+    async fn gate(&self, message: Option<&Text>) -> Result<Done, Halt> {
+        let message = message.map_or("Continue?".to_owned(), |message| self.filler().text(message));
+        let is_approved = self
+            .interpreter
+            .seam
+            .confirm(&self.step(&digest([&message])), self.rank(false), &message)
+            .await?;
+        let mut done = self.done(
+            if is_approved { "yes" } else { "no" }.to_owned(),
+            (!is_approved).then(|| "was not approved".to_owned()),
+        );
+        done.trouble.iter_mut().for_each(|trouble| trouble.is_final = true);
+        Ok(done)
+    }
+}
+
+/// The outputs of the step's dependencies, or else of the latest parallel's branches.
+fn join(spot: &Spot<'_>, memory: &Memory<'_>) -> String {
+    let (steps, mut ids): (_, Vec<_>) =
+        (&spot.flow().steps, spot.step().depends_on.iter().filter_map(|link| link.step).collect());
+    let latest = memory
+        .get(&Key::LatestParallel)
+        .and_then(|slot| slot.value.as_u64())
+        .filter(|_| ids.is_empty());
+    if let Some(Action::Parallel(branches)) = latest.map(|id| &steps[id as usize].action) {
+        ids.clone_from(branches);
+    }
+    let outputs: Map<_, _> = ids
+        .into_iter()
+        .map(|id| {
+            (steps[id].name.to_string(), memory.text(&Key::Output(id)).unwrap_or_default().into())
+        })
+        .collect();
+    Value::from(outputs).to_string()
+}

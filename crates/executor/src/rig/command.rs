@@ -1,0 +1,223 @@
+//! Puts values into a shell command so that they stay text.
+//!
+//! No value is ever pasted. Each is handed to the shell as a variable, and its placeholder becomes a
+//! reference to that, quoted to suit where it stands. So even a misjudged place runs no code. The
+//! exception is arithmetic, which evaluates a variable's value, and so takes only whole numbers.
+
+use std::ops::Range;
+
+use waypost_syntax::shell::{HereDocument, Quoting, Script};
+
+use super::fill::Piece;
+
+pub(super) struct Command {
+    pub(super) code: String,
+    /// Shell code that assigns the variables. It has no limit on size, and does not show in `ps`.
+    pub(super) assignments: Option<String>,
+}
+
+/// Plain letters, so that the grammar reads it as it would any word.
+const STAND_IN: &str = "WAYPOSTVALUE";
+
+pub(super) fn build(pieces: &[Piece<'_>]) -> Result<Command, String> {
+    let (mut code, mut values) = (String::new(), Vec::new());
+    for piece in pieces {
+        match piece {
+            Piece::Code(text) => code.push_str(text),
+            Piece::Data(value) => {
+                values.push((code.len()..code.len() + STAND_IN.len(), value));
+                code.push_str(STAND_IN);
+            }
+        }
+    }
+    if values.is_empty() {
+        return Ok(Command { code, assignments: None });
+    }
+    let script = Script::parse(&code);
+    let (mut edits, mut assignments, mut documents) = (Vec::new(), String::new(), Vec::new());
+    for (index, (place, value)) in values.into_iter().enumerate() {
+        let line = || code[..place.start].matches('\n').count() + 1;
+        let quoting = script.quoting_at(place.clone()).ok_or_else(|| {
+            format!(
+                "it is unclear how the shell would quote the placeholder on line {} of the \
+                 command; assign it to a shell variable on a line above, and use that",
+                line()
+            )
+        })?;
+        if value.contains('\0') {
+            return Err(format!(
+                "the value for line {} of the command has a NUL byte, which a shell cannot hold",
+                line()
+            ));
+        }
+        let variable = format!("${{_waypost_{index}}}");
+        // In `$${price}` the first sign is the author's own, and must not join the reference.
+        let after_dollar = code[..place.start]
+            .strip_suffix('$')
+            .is_some_and(|before| !before.ends_with(['\\', '$']));
+        if after_dollar && matches!(quoting, Quoting::Bare | Quoting::Double) {
+            edits.push((place.start - 1..place.start, "\\$".to_owned()));
+        }
+        let reference = match quoting {
+            Quoting::Comment => continue,
+            Quoting::Bare => format!("\"{variable}\""),
+            Quoting::Double => variable,
+            Quoting::Single => format!("'\"{variable}\"'"),
+            Quoting::AnsiC => format!("'\"{variable}\"$'"),
+            Quoting::Arithmetic => whole_number(value).ok_or_else(|| {
+                format!(
+                    "line {} of the command does arithmetic, and its value is not a whole number",
+                    line()
+                )
+            })?,
+            Quoting::Verbatim(document) => {
+                if !documents.contains(&document) {
+                    documents.push(document);
+                }
+                variable
+            }
+        };
+        edits.push((place, reference));
+        assignments += &format!("_waypost_{index}='{}'\n", value.replace('\'', r"'\''"));
+    }
+    documents.iter().for_each(|document| make_expanding(document, &code, &mut edits));
+    Ok(Command { code: apply(&code, edits), assignments: Some(assignments) })
+}
+
+/// In decimal, since the shell would take `010` for eight.
+fn whole_number(value: &str) -> Option<String> {
+    value.trim().parse::<i64>().ok().map(|number| number.to_string())
+}
+
+/// Turns a here-document that expands nothing into one that expands only the references.
+fn make_expanding(document: &HereDocument, code: &str, edits: &mut Vec<(Range<usize>, String)>) {
+    let word = format!("WAYPOST_END_{}", document.opener.start);
+    edits.extend([(document.opener.clone(), word.clone()), (document.closer.clone(), word)]);
+    let specials = code[document.body.clone()]
+        .match_indices(['\\', '$', '`'])
+        .map(|(at, _)| document.body.start + at);
+    edits.extend(specials.map(|at| (at..at, "\\".to_owned())));
+}
+
+fn apply(code: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let (mut edited, mut copied) = (String::new(), 0);
+    for (range, text) in edits {
+        edited.extend([&code[copied..range.start], &text]);
+        copied = range.end;
+    }
+    edited + &code[copied..]
+}
+
+impl Command {
+    /// The code to run, given the assignments on stdin. It keeps to one line, so that the shell's
+    /// messages have the author's line numbers.
+    pub(super) fn script(&self, is_bash: bool) -> String {
+        let read = if is_bash { "$(</dev/stdin)" } else { "$(cat)" };
+        match self.assignments {
+            Some(_) => format!("eval \"{read}\"; exec </dev/null; {}", self.code),
+            None => self.code.clone(),
+        }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::Write;
+    use std::process::{self, Stdio};
+
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    /// Commands with `§` for a placeholder, each with what it must print.
+    const PLACES: &[(&str, &str)] = &[
+        ("printf '[%s]' § a§b §§", "[§][a§b][§§]"),
+        ("printf %s '<§>' \"<§>\" $'\\t§\\t'", "<§><§>\t§\t"),
+        (
+            "# it's § here\nx=§; export y=§; z=(§ \"§\"); printf '[%s]' \"$x\" \"$y\" \"${z[@]}\"",
+            "[§][§][§][§]",
+        ),
+        ("printf %s \"$(printf '%s.' § '§' \"§\")\" \"`printf %s. §`\"", "§.§.§.§."),
+        ("printf %s \"$§\" $§ '$§' \"$NONE§\"", "$§$§$§§"),
+        ("printf '[%s]' ${NONE:-§} \"${NONE:-§}\"", "[§][§]"),
+        ("x=a§; printf %s \"${x%§}\"; [[ $x == a§ && $x =~ ^a§$ ]] && printf ' same'", "a same"),
+        ("case x§ in x§) printf hit;; esac; for i in §; do printf '[%s]' \"$i\"; done", "hit[§]"),
+        ("f() { if true; then cat <<< §; fi; }; f; cat <(printf %s §)", "§\n§"),
+        ("cat <<EOF\n§\n  'it' \"§\" $(printf %s. §) ${NONE:-§}\nEOF", "§\n  'it' \"§\" §. §\n"),
+        (
+            "cat <<'EOF' | cat\n§\n  $HOME `x` \\ $§\\\nEOF\nprintf %s §",
+            "§\n  $HOME `x` \\ $§\\\n§",
+        ),
+        ("cat <<-\"E\"\n\t§\n\t$x\n\tE", "§\n$x\n"),
+        ("x=$(cat <<'EOF'\n§.\nEOF\n); printf %s \"$x\"", "§."),
+        ("printf %s $(( $(printf '1%.0s' §) + 1 ))", "2"),
+    ];
+
+    fn command(template: &str, value: &str) -> Result<Command, String> {
+        let pieces: Vec<_> = template
+            .split('§')
+            .flat_map(|code| [Piece::Data(value.to_owned()), Piece::Code(code.into())])
+            .collect();
+        build(&pieces[1..])
+    }
+
+    fn output(template: &str, value: &str) -> String {
+        let command =
+            command(template, value).unwrap_or_else(|error| panic!("{template}: {error}"));
+        let mut bash = process::Command::new("bash");
+        let mut bash = bash
+            .arg("-c")
+            .arg(command.script(true))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        bash.stdin.take().unwrap().write_all(command.assignments.unwrap().as_bytes()).unwrap();
+        String::from_utf8(bash.wait_with_output().unwrap().stdout).unwrap()
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, cases: 400, ..Config::default() })]
+
+        #[test]
+        fn bash_gets_any_value_as_text(
+            (template, printed) in prop::sample::select(PLACES),
+            value in r#"([ \t\n'"\\$`*?&;|<>(){}\[\]!#~=aé😀-]|\$\(echo ran\)|`echo ran`|\nEOF\n|\$HOME|WAYPOSTVALUE){0,10}"#,
+        ) {
+            prop_assert_eq!(output(template, &value), printed.replace('§', &value), "{}", template);
+        }
+    }
+
+    #[test]
+    fn a_megabyte_arrives_whole() {
+        let value = "it's $(a) \"line\"\n".repeat(1 << 16);
+        assert!(output("printf %s §; cat <<'E'\n§\nE", &value) == format!("{value}{value}\n"));
+    }
+
+    #[test]
+    fn arithmetic_takes_only_whole_numbers() {
+        for (template, printed) in [
+            ("echo $((§ + 1))", "11\n"),
+            ("echo \"$(( \"§\" * 2 ))\"", "20\n"),
+            ("(( § > 9 )) && echo yes", "yes\n"),
+            ("for ((i = §; i < 11; i++)); do echo $i; done", "10\n"),
+            ("[[ \"§\" -eq 10 ]] && echo yes", "yes\n"),
+            ("x=0123456789ab; echo ${x:§:1}", "a\n"),
+            ("a[§]=x; echo ${!a[@]} ${a[§]}", "10 x\n"),
+            ("let n=§; declare -i m=§; echo $n $m", "10 10\n"),
+            ("cat <<E\n$((§ + 1))\nE", "11\n"),
+        ] {
+            assert_eq!(output(template, " 010\n"), printed, "{template}");
+            assert!(command(template, "a[$(echo ran)]").is_err(), "{template}");
+        }
+    }
+
+    #[test]
+    fn a_place_that_cannot_be_judged_fails() {
+        for template in ["echo \"never closed §", "cat <<§\nx\n§", "cat <<E\n`echo §`\nE"] {
+            assert!(command(template, "x").is_err(), "{template}");
+        }
+    }
+}

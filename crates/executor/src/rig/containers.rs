@@ -1,0 +1,240 @@
+//! Steps that run other steps: loops, retries, branches and other workflows.
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+use waypost_formats::Disk;
+use waypost_formats::rig::{Action, Items, StepId, find_sub_workflow};
+
+use super::fill::to_text;
+use super::memory::{Key, Layer, Memory};
+use super::step::set_status;
+use super::{Done, Interpreter, Lane, Spot, Talk, Trouble};
+use crate::schedule::run_when_ready;
+use crate::seam::Halt;
+
+const MAX_DEPTH: usize = 16;
+
+/// Adds up how the steps within a step ended.
+#[derive(Default)]
+pub(super) struct Tally {
+    trouble: Option<Trouble>,
+    has_effects: bool,
+}
+
+impl Tally {
+    /// Gives back the step's output.
+    pub(super) fn add(&mut self, done: Done) -> String {
+        self.has_effects |= done.has_effects;
+        match (&mut self.trouble, done.trouble) {
+            (Some(first), Some(other)) if !first.is_watched && !other.is_watched => {
+                first.failure.error += &format!("\n{}", other.failure.error);
+                first.visits.extend(other.visits);
+            }
+            (Some(first), _) if !first.is_watched => {}
+            (first, other) => {
+                *first = other.map(|other| Trouble { is_final: false, ..other }).or(first.take())
+            }
+        }
+        done.output
+    }
+
+    pub(super) fn has_unwatched_failure(&self) -> bool {
+        self.trouble.as_ref().is_some_and(|trouble| !trouble.is_watched)
+    }
+
+    pub(super) fn into_done(self, output: impl ToString) -> Done {
+        Done {
+            output: output.to_string(),
+            trouble: self.trouble,
+            is_skipped: false,
+            has_effects: self.has_effects,
+        }
+    }
+}
+
+impl Interpreter<'_> {
+    /// `spot.visit` is what the visits of the steps within it begin with.
+    pub(super) async fn run_container(
+        &self,
+        spot: Spot<'_>,
+        lane: &mut Lane<'_>,
+    ) -> Result<Done, Halt> {
+        let filler = self.filler(&spot, &lane.memory);
+        match &spot.step().action {
+            Action::Retry(body) => {
+                let (visit, mut tally) = (format!("{}0", spot.visit), Tally::default());
+                let output = tally
+                    .add(self.run_step(Spot { id: *body, visit: &visit, ..spot }, lane).await?.0);
+                Ok(tally.into_done(output))
+            }
+            Action::Loop { items, body } => {
+                let source = match items {
+                    Items::Listed(listed) => Ok(filler.value(listed)),
+                    Items::Path(path) => filler
+                        .look_up(path)
+                        .map(|(value, _)| value)
+                        .ok_or_else(|| format!("`{path}` is not set")),
+                };
+                match source.and_then(items_of) {
+                    Ok(items) => self.run_loop(Spot { id: *body, ..spot }, items, lane).await,
+                    Err(error) => Ok(Done::refused(&spot, error)),
+                }
+            }
+            Action::Parallel(branches) => self.run_parallel(spot, branches, lane).await,
+            Action::SubWorkflow { workflow, inputs } => {
+                let (name, inputs) = (filler.text(workflow), filler.entries(inputs));
+                match find_sub_workflow(spot.unit.path(), &name, &self.seam.launch.directory, &Disk)
+                {
+                    Some(path) => self.run_other(&spot, &path, inputs, lane).await,
+                    None => Ok(Done::refused(&spot, format!("there is no workflow `{name}`"))),
+                }
+            }
+            Action::Emit { event, data } => {
+                self.emit(spot, filler.text(event), filler.value(data), lane).await
+            }
+            _ => unreachable!("the step holds no others"),
+        }
+    }
+
+    async fn run_loop(
+        &self,
+        body: Spot<'_>,
+        items: Vec<Value>,
+        lane: &mut Lane<'_>,
+    ) -> Result<Done, Halt> {
+        let (mut tally, mut outputs) = (Tally::default(), Vec::new());
+        for (index, item) in items.into_iter().enumerate() {
+            let (visit, round) =
+                (format!("{}{index}", body.visit), json!({"item": item, "index": index}));
+            let (done, _) =
+                self.run_step(Spot { visit: &visit, round: Some(&round), ..body }, lane).await?;
+            let has_run = !done.is_skipped;
+            outputs.extend(Some(tally.add(done)).filter(|_| has_run));
+            if tally.has_unwatched_failure() {
+                break;
+            }
+        }
+        Ok(tally.into_done(json!(outputs)))
+    }
+
+    async fn run_parallel(
+        &self,
+        spot: Spot<'_>,
+        branches: &[StepId],
+        lane: &mut Lane<'_>,
+    ) -> Result<Done, Halt> {
+        let steps = &spot.flow().steps;
+        let index_of = |id: &StepId| branches.partition_point(|branch| branch < id);
+        let mut dependents = vec![Vec::new(); branches.len()];
+        for (index, &id) in branches.iter().enumerate() {
+            steps[id]
+                .waits_for
+                .iter()
+                .for_each(|earlier| dependents[index_of(earlier)].push(index));
+        }
+        let (parent, ended) =
+            (&*lane, RefCell::new(branches.iter().map(|_| None).collect::<Vec<Option<Branch>>>()));
+        let run = async |index: usize| {
+            let (visit, id) = (format!("{}{index}", spot.visit), branches[index]);
+            let mut memory = parent.memory.branch();
+            let mut earlier: Vec<_> = steps[id].waits_for.iter().map(index_of).collect();
+            earlier.sort_unstable();
+            for sibling in
+                earlier.into_iter().filter_map(|index| Some(ended.borrow()[index].as_ref()?.seen()))
+            {
+                memory.inherited.extend(sibling);
+            }
+            let talk = Talk { conversation: parent.talk.conversation.forked(), ..parent.talk };
+            let mut lane = Lane { name: steps[id].name.value.clone(), memory, talk };
+            let (done, _) = self.run_step(Spot { id, visit: &visit, ..spot }, &mut lane).await?;
+            ended.borrow_mut()[index] =
+                Some(Branch { done, inherited: lane.memory.inherited, own: lane.memory.own });
+            Ok(true)
+        };
+        let scheduled = run_when_ready(&dependents, run).await;
+        let (mut tally, mut outputs) = (Tally::default(), Vec::new());
+        for (&id, branch) in branches.iter().zip(ended.into_inner()) {
+            // It was cut short, as by this step's time limit.
+            let Some(Branch { done, own, .. }) = branch else {
+                set_status(&Spot { id, ..spot }, &mut lane.memory, "error");
+                continue;
+            };
+            lane.memory.own.extend(own);
+            let success = done.trouble.is_none() && !done.is_skipped;
+            outputs.push(
+                json!({"name": steps[id].name, "output": tally.add(done), "success": success}),
+            );
+        }
+        lane.memory.set(Key::LatestParallel, spot.id);
+        scheduled.map(|_| tally.into_done(json!(outputs)))
+    }
+
+    /// The other workflow sees only its defaults and `given`, and shares the conversation.
+    pub(super) async fn run_other(
+        &self,
+        caller: &Spot<'_>,
+        path: &Path,
+        given: Map<String, Value>,
+        lane: &mut Lane<'_>,
+    ) -> Result<Done, Halt> {
+        let unit = match self.units.open(path) {
+            _ if caller.callers().count() > MAX_DEPTH => {
+                Err(format!("workflows may run one another at most {MAX_DEPTH} levels deep"))
+            }
+            opened => opened,
+        };
+        let unit = match unit {
+            Ok(unit) => unit,
+            Err(error) => return Ok(Done::refused(caller, error)),
+        };
+        let mut inner = Lane {
+            name: lane.name.clone(),
+            memory: Memory::new(unit.flow(), given),
+            talk: lane.talk.clone(),
+        };
+        let ended = self
+            .run_flow(
+                Spot { unit: &unit, caller: Some(caller), round: None, ..*caller },
+                &mut inner,
+            )
+            .await;
+        lane.talk = inner.talk;
+        let mut tally = Tally::default();
+        let output = tally.add(ended?.0);
+        Ok(tally.into_done(output))
+    }
+}
+
+struct Branch {
+    done: Done,
+    inherited: Layer,
+    own: Layer,
+}
+
+impl Branch {
+    /// All that a sibling which waited for it gets to see.
+    fn seen(&self) -> Layer {
+        self.inherited
+            .iter()
+            .chain(&self.own)
+            .map(|(key, slot)| (key.clone(), slot.clone()))
+            .collect()
+    }
+}
+
+fn items_of(source: Value) -> Result<Vec<Value>, String> {
+    match source {
+        Value::Array(items) => Ok(items),
+        Value::Object(_) => {
+            Err("`loop_over` gives a mapping, which has no order of items".to_owned())
+        }
+        scalar => {
+            let text = to_text(&scalar);
+            let lines =
+                || text.lines().filter(|line| !line.trim().is_empty()).map(Value::from).collect();
+            Ok(serde_json::from_str(&text).unwrap_or_else(|_| lines()))
+        }
+    }
+}

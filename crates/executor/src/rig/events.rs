@@ -1,0 +1,139 @@
+//! `emit` and `wait_event`.
+
+use std::cell::RefCell;
+use std::collections::{HashSet, VecDeque};
+use std::future::pending;
+
+use serde_json::{Map, Value, json};
+use tokio::sync::Notify;
+use waypost_formats::digest;
+use waypost_formats::rig::matches_event;
+
+use super::actions::Attempt;
+use super::containers::Tally;
+use super::fill::to_text;
+use super::step::time_limit;
+use super::{Done, Interpreter, Lane, Spot};
+use crate::seam::{Answer, Ask, Halt, Step};
+use crate::store::Outcome;
+
+struct Queued {
+    /// The visit that emitted it, which is the same in every replay.
+    id: String,
+    name: String,
+    data: String,
+}
+
+#[derive(Default)]
+pub(super) struct Events {
+    queue: RefCell<VecDeque<Queued>>,
+    /// Events that a replayed wait took, which may be replayed after it.
+    spoken_for: RefCell<HashSet<String>>,
+    arrival: Notify,
+}
+
+impl Events {
+    async fn take(&self, pattern: &str) -> Queued {
+        loop {
+            let arrival = self.arrival.notified();
+            self.queue.borrow_mut().retain(|event| !self.spoken_for.borrow_mut().remove(&event.id));
+            let found =
+                self.queue.borrow().iter().position(|event| matches_event(pattern, &event.name));
+            if let Some(event) = found.and_then(|index| self.queue.borrow_mut().remove(index)) {
+                return event;
+            }
+            arrival.await;
+        }
+    }
+}
+
+impl Interpreter<'_> {
+    /// Queues the event, and then runs the project's workflows that it triggers.
+    pub(super) async fn emit(
+        &self,
+        spot: Spot<'_>,
+        name: String,
+        data: Value,
+        lane: &mut Lane<'_>,
+    ) -> Result<Done, Halt> {
+        let (id, text) = (format!("{}event", spot.visit), to_text(&data));
+        let (own, request) = (Spot { visit: &id, ..spot }, digest([&name, &text]));
+        let attempt = Attempt { interpreter: self, spot: &own, number: 0, lane };
+        if self.seam.recall(&attempt.step(&request))?.is_none() {
+            self.seam.remember(&attempt.step(&request), &name, &Outcome::default())?;
+        }
+        self.events.queue.borrow_mut().push_back(Queued { id, name: name.clone(), data: text });
+        self.events.arrival.notify_waiters();
+        let mut tally = Tally::default();
+        for (trigger, path) in self.units.listeners(&self.seam.launch.directory) {
+            if matches_event(trigger, &name)
+                && !tally.has_unwatched_failure()
+                && spot.callers().all(|caller| caller.unit.path() != path)
+            {
+                let visit =
+                    format!("{}{}/", spot.visit, path.file_name().unwrap_or_default().display());
+                let given =
+                    Map::from_iter([("event".to_owned(), json!({"name": name, "data": data}))]);
+                tally
+                    .add(self.run_other(&Spot { visit: &visit, ..spot }, path, given, lane).await?);
+            }
+        }
+        Ok(Done { has_effects: true, ..tally.into_done("") })
+    }
+}
+
+impl Attempt<'_> {
+    pub(super) async fn wait_for_event(&self, template: &str) -> Result<Done, Halt> {
+        let (Interpreter { seam, events, .. }, pattern) =
+            (self.interpreter, self.filler().text(template));
+        let request = digest([&pattern]);
+        let step = self.step(&request);
+        let outcome = match seam.recall(&step)? {
+            Some(outcome) => {
+                events.spoken_for.borrow_mut().extend(outcome.handle.clone());
+                outcome
+            }
+            None => match if seam.is_answered(&step)? {
+                None
+            } else {
+                self.wait(&step, &pattern).await?
+            } {
+                Some(outcome) => seam.remember(&step, &pattern, &outcome).map(|()| outcome)?,
+                None => match seam
+                    .ask(
+                        &step,
+                        Ask {
+                            prompt: &format!("No event `{pattern}` can come. What is its data?"),
+                            ..Ask::default()
+                        },
+                    )
+                    .await?
+                {
+                    Answer::Given(output) => Outcome { output, ..Outcome::default() },
+                    _ => Outcome::failed(format!("no event `{pattern}` can come")),
+                },
+            },
+        };
+        Ok(self.done(outcome.output, outcome.error))
+    }
+
+    /// Gives None when only a person can supply the event.
+    async fn wait(&self, step: &Step<'_>, pattern: &str) -> Result<Option<Outcome>, Halt> {
+        let Interpreter { seam, events, .. } = self.interpreter;
+        // On a resume, other branches first replay which events they took.
+        seam.pause_for_others(self.spot.cancel).await?;
+        let limit = time_limit(self.spot);
+        let expiry = async {
+            match limit {
+                Some(limit) => tokio::time::sleep(limit).await,
+                None => pending().await,
+            }
+        };
+        Ok(tokio::select! {
+            biased;
+            event = events.take(pattern) => Some(Outcome { output: event.data, handle: Some(event.id), ..Outcome::default() }),
+            () = expiry => Some(Outcome::failed(format!("no event `{pattern}` came in time"))),
+            turn = seam.wait_for_turn(step, self.rank(true)) => turn.map(|()| limit.map(|_| Outcome::failed(format!("no event `{pattern}` can come"))))?,
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! Runs a workflow's top-level steps, and takes their jumps.
+
+use std::collections::HashMap;
+
+use waypost_formats::rig::{Action, Jump, JumpKind, Step};
+
+use super::{Done, Interpreter, Lane, Spot};
+use crate::seam::Halt;
+
+impl Interpreter<'_> {
+    /// Gives the workflow's result, and whether the step that it is from saved it.
+    pub(super) async fn run_flow(
+        &self,
+        start: Spot<'_>,
+        lane: &mut Lane<'_>,
+    ) -> Result<(Done, bool), Halt> {
+        let flow = start.flow();
+        let (mut position, mut effectful_steps, mut idle_steps) = (0, 0_u64, 0_u64);
+        let (mut result, mut jumps_taken) = ((String::new(), false), HashMap::new());
+        while let Some(&id) = flow.order.get(position) {
+            // Steps without effects are not counted, so that an edit may add or remove them.
+            let visit = format!("{}{effectful_steps}", start.visit);
+            let (spot, step) = (Spot { id, visit: &visit, ..start }, &flow.steps[id]);
+            let (done, jump_kinds) = self.run_step(spot, lane).await?;
+            effectful_steps += u64::from(done.has_effects);
+            idle_steps = if done.has_effects { 0 } else { idle_steps + 1 };
+            if idle_steps % 1024 == 1023 {
+                self.seam.pause_for_others(start.cancel).await?;
+            }
+            let jump = jump_kinds.iter().filter_map(|&kind| step.jump(kind)).find(|jump| {
+                let taken = jumps_taken.entry((id, jump.kind)).or_insert(0);
+                *taken += 1;
+                flow.limit(step, jump).is_none_or(|limit| *taken <= limit)
+            });
+            let has_effects = effectful_steps > 0;
+            position = match jump {
+                Some(Jump { to, .. }) if let Some(target) = to.step => flow.steps[target].position,
+                Some(Jump { to, kind }) => {
+                    let error = format!(
+                        "`{}` leads to `{}`, and no top-level step has that name",
+                        kind.key(),
+                        &*to.name
+                    );
+                    return Ok((Done { has_effects, ..Done::refused(&spot, error) }, false));
+                }
+                None if done.trouble.as_ref().is_some_and(|trouble| !trouble.is_watched) => {
+                    return Ok((Done { has_effects, ..done }, false));
+                }
+                None => position + 1,
+            };
+            if !done.is_skipped && gives_a_result(step) {
+                result = (done.output, step.save_as.is_some());
+            }
+        }
+        Ok((Done { has_effects: effectful_steps > 0, ..Done::with(result.0) }, result.1))
+    }
+}
+
+fn gives_a_result(step: &Step) -> bool {
+    !matches!(
+        step.action,
+        Action::Nothing | Action::Condition | Action::Gate(_) | Action::Emit { .. }
+    )
+}
+
+/// The jumps that may follow a step that ran.
+pub(super) fn jumps_after(done: &Done) -> &'static [JumpKind] {
+    match &done.trouble {
+        None => JumpKind::AFTER_SUCCESS,
+        Some(trouble) if trouble.is_watched => JumpKind::AFTER_WATCHED_FAILURE,
+        Some(_) => &[JumpKind::OnFailure],
+    }
+}

@@ -1,0 +1,164 @@
+//! The Rig interpreter. It keeps no position: a resume runs the workflow again from its start, and
+//! the journal answers for the effects that are done. Each effect is known by its place in the tree
+//! of steps that have run, and carries a digest, so that an edit to a finished one is noticed.
+
+mod actions;
+mod command;
+mod containers;
+mod events;
+mod fill;
+mod flow;
+mod http;
+mod memory;
+mod step;
+mod tools;
+mod units;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+pub(crate) use units::check_ready;
+use waypost_formats::rig::{Flow, StepId};
+
+use self::events::Events;
+use self::memory::Memory;
+use self::units::{Unit, Units};
+use crate::effects::agent::Conversation;
+use crate::seam::{Halt, Seam};
+use crate::{Checked, Ending, Failure, Place};
+
+struct Interpreter<'a> {
+    seam: &'a Seam<'a>,
+    units: Units,
+    events: Events,
+}
+
+/// One step about to be run, and all that surrounds it.
+#[derive(Clone, Copy)]
+struct Spot<'a> {
+    unit: &'a Unit,
+    id: StepId,
+    /// Its name in the journal.
+    visit: &'a str,
+    /// The step that runs this workflow, if another does.
+    caller: Option<&'a Spot<'a>>,
+    cancel: &'a CancellationToken,
+    /// `loop`, in the body of one.
+    round: Option<&'a Value>,
+    /// Whether it or a step around it saves its output, which is then not printed.
+    is_saved: bool,
+}
+
+impl<'a> Spot<'a> {
+    fn flow(&self) -> &'a Flow {
+        self.unit.flow()
+    }
+
+    fn step(&self) -> &'a waypost_formats::rig::Step {
+        &self.flow().steps[self.id]
+    }
+
+    fn place(&self) -> &'a Place {
+        &self.unit.places[self.id]
+    }
+
+    /// This step, and each that runs its workflow, innermost first.
+    fn callers(&self) -> impl Iterator<Item = &Spot<'a>> {
+        std::iter::successors(Some(self), |spot| spot.caller)
+    }
+}
+
+/// What one line of execution carries from step to step. Each parallel branch has its own.
+struct Lane<'a> {
+    name: Arc<str>,
+    memory: Memory<'a>,
+    talk: Talk,
+}
+
+#[derive(Clone, Default)]
+struct Talk {
+    conversation: Conversation,
+    /// Whether a step chose its model, which claude would keep for the next.
+    has_chosen_model: bool,
+}
+
+/// How a step, or one attempt at it, ended.
+#[derive(Default)]
+struct Done {
+    output: String,
+    trouble: Option<Trouble>,
+    is_skipped: bool,
+    /// Whether it or a step within it has a place in the journal.
+    has_effects: bool,
+}
+
+struct Trouble {
+    /// Names the innermost step that failed.
+    failure: Failure,
+    /// Whether another step is ready for this, so that the run goes on.
+    is_watched: bool,
+    /// Whether another attempt would be of no use.
+    is_final: bool,
+    /// The failed effects, which a resume must do afresh if the run ends here.
+    visits: Vec<String>,
+}
+
+impl Done {
+    fn with(output: impl Into<String>) -> Self {
+        Self { output: output.into(), ..Self::default() }
+    }
+
+    /// A failure that comes of the workflow or its values, before anything was done.
+    fn refused(spot: &Spot<'_>, error: impl AsRef<str>) -> Self {
+        Self {
+            trouble: Some(Trouble {
+                is_final: true,
+                visits: Vec::new(),
+                ..Trouble::at(spot, error.as_ref())
+            }),
+            ..Self::default()
+        }
+    }
+}
+
+impl Trouble {
+    fn at(spot: &Spot<'_>, error: &str) -> Self {
+        let failure = Failure {
+            error: format!("step `{}`: {error}", &*spot.step().name),
+            place: Some(spot.place().clone()),
+        };
+        Self { failure, is_watched: false, is_final: false, visits: vec![spot.visit.to_owned()] }
+    }
+}
+
+pub(crate) async fn interpret(seam: &Seam<'_>, checked: Checked) -> Result<Ending, Halt> {
+    let interpreter = Interpreter { seam, units: Units::default(), events: Events::default() };
+    let (unit, launch) = (interpreter.units.add(checked), seam.launch);
+    let given = launch
+        .input
+        .iter()
+        .map(|input| ("input", input))
+        .chain(launch.variables.iter().map(|(name, value)| (name.as_str(), value)));
+    let memory = Memory::new(
+        unit.flow(),
+        given.map(|(name, value)| (name.to_owned(), value.as_str().into())),
+    );
+    let mut lane = Lane { name: seam.main.clone(), memory, talk: Talk::default() };
+    let start = Spot {
+        unit: &unit,
+        id: 0,
+        visit: "",
+        caller: None,
+        cancel: seam.cancel(),
+        round: None,
+        is_saved: false,
+    };
+    let (done, is_saved) = interpreter.run_flow(start, &mut lane).await?;
+    let Some(mut trouble) = done.trouble else {
+        return Ok(Ending::Completed { result: Some(done.output), is_result_shown: !is_saved });
+    };
+    trouble.visits.iter().try_for_each(|visit| seam.journal.retire(visit, 0))?;
+    trouble.failure.error = seam.secrets.hide(&trouble.failure.error).into_owned();
+    Ok(Ending::Failed(trouble.failure))
+}
