@@ -11,5 +11,6 @@ mod neovim;
 mod processes;
 mod raymond;
 mod real_agents;
+mod reference;
 mod runs;
 mod server;

@@ -67,24 +67,3 @@ fn the_sample_in_each_rule_s_documentation_is_flagged_as_shown() {
     }
 }
 
-#[test]
-fn the_rule_reference_is_current() {
-    let mut page = String::from(
-        "# Lint rules\n\nThis page is generated from the rules' own documentation by \
-         `UPDATE_DOCS=1 cargo test`. Its samples run as tests.\nCarets mark what is flagged, and \
-         `--- PATH` begins a file of a folder.\n",
-    );
-    for rule in RULES {
-        page += &format!(
-            "\n## `{}`\n\nSeverity: {}.\n\n{}",
-            rule.id,
-            rule.severity,
-            rule.documentation()
-        );
-    }
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/rules.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(&path, &page).unwrap();
-    }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "run `UPDATE_DOCS=1 cargo test`");
-}

@@ -1,0 +1,78 @@
+//! The reference pages are generated from the field tables and the rules, and must stay current.
+
+use std::path::Path;
+use std::{env, fs};
+
+use waypost_formats::fields::{Field, Presence, Record, Shape};
+use waypost_formats::{bernstein, raymond, rig};
+
+#[track_caller]
+fn assert_current(page: &str, text: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(page);
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(&path, text).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == text, "run `UPDATE_DOCS=1 cargo test`");
+}
+
+#[test]
+fn the_rule_reference_is_current() {
+    let mut page = "# Lint rules
+
+`UPDATE_DOCS=1 cargo test` generates this page from the rules' own documentation. The samples run as
+tests. Carets mark what is flagged, and `--- PATH` begins a file of a folder.
+"
+    .to_owned();
+    for rule in waypost_lint::RULES {
+        page += &format!("\n## `{}`\n\nSeverity: {}.\n\n{}", rule.id, rule.severity, rule.documentation());
+    }
+    assert_current("rules.md", &page);
+}
+
+#[test]
+fn the_field_reference_is_current() {
+    let mut page = "# Fields
+
+`UPDATE_DOCS=1 cargo test` generates this page from the tables that drive lint and completion.
+"
+    .to_owned();
+    for (title, shape) in [
+        ("Raymond", raymond::table::YAML_SCOPE),
+        ("Bernstein", bernstein::table::MANIFEST),
+        ("Bernstein with phases", bernstein::table::LEGACY),
+        ("Rig", rig::table::WORKFLOW),
+    ] {
+        page += &format!("\n## {title}\n");
+        let mut records = Vec::new();
+        collect(shape, &mut records);
+        for record in records {
+            page += &format!("\n### Fields of {}\n\n| Field | Value | Default | Meaning |\n| --- | --- | --- | --- |\n", record.name);
+            page.extend(record.fields().filter(|field| field.presence != Presence::Retired).map(row));
+        }
+    }
+    assert_current("fields.md", &page);
+}
+
+fn collect(shape: Shape, records: &mut Vec<&'static Record>) {
+    match shape {
+        Shape::List(inner) | Shape::Map(inner) | Shape::Either(_, inner) => collect(*inner, records),
+        Shape::Record(record) if records.iter().all(|known| known.name != record.name) => {
+            records.push(record);
+            record.fields().for_each(|field| collect(field.shape, records));
+        }
+        _ => {}
+    }
+}
+
+fn row(field: &Field) -> String {
+    let choices: Vec<_> = field.shape.values().choices().iter().map(|choice| format!("`{}`", choice.value)).collect();
+    let value = match field.shape.expected() {
+        expected if choices.is_empty() || expected.contains('`') => expected,
+        _ => choices.join(", "),
+    };
+    let default = match field.presence {
+        Presence::Required => "required",
+        _ => field.default.unwrap_or_default(),
+    };
+    format!("| `{}` | {value} | {default} | {} |\n", field.name, field.doc)
+}
