@@ -24,7 +24,12 @@ tests. Carets mark what is flagged, and `--- PATH` begins a file of a folder.
 "
     .to_owned();
     for rule in waypost_lint::RULES {
-        page += &format!("\n## `{}`\n\nSeverity: {}.\n\n{}", rule.id, rule.severity, rule.documentation());
+        page += &format!(
+            "\n## `{}`\n\nSeverity: {}.\n\n{}",
+            rule.id,
+            rule.severity,
+            rule.documentation()
+        );
     }
     assert_current("rules.md", &page);
 }
@@ -46,8 +51,13 @@ fn the_field_reference_is_current() {
         let mut records = Vec::new();
         collect(shape, &mut records);
         for record in records {
-            page += &format!("\n### Fields of {}\n\n| Field | Value | Default | Meaning |\n| --- | --- | --- | --- |\n", record.name);
-            page.extend(record.fields().filter(|field| field.presence != Presence::Retired).map(row));
+            page += &format!(
+                "\n### Fields of {}\n\n| Field | Value | Default | Meaning |\n| --- | --- | --- | --- |\n",
+                record.name
+            );
+            page.extend(
+                record.fields().filter(|field| field.presence != Presence::Retired).map(row),
+            );
         }
     }
     assert_current("fields.md", &page);
@@ -55,7 +65,9 @@ fn the_field_reference_is_current() {
 
 fn collect(shape: Shape, records: &mut Vec<&'static Record>) {
     match shape {
-        Shape::List(inner) | Shape::Map(inner) | Shape::Either(_, inner) => collect(*inner, records),
+        Shape::List(inner) | Shape::Map(inner) | Shape::Either(_, inner) => {
+            collect(*inner, records)
+        }
         Shape::Record(record) if records.iter().all(|known| known.name != record.name) => {
             records.push(record);
             record.fields().for_each(|field| collect(field.shape, records));
@@ -65,7 +77,8 @@ fn collect(shape: Shape, records: &mut Vec<&'static Record>) {
 }
 
 fn row(field: &Field) -> String {
-    let choices: Vec<_> = field.shape.values().choices().iter().map(|choice| format!("`{}`", choice.value)).collect();
+    let choices: Vec<_> =
+        field.shape.values().choices().iter().map(|choice| format!("`{}`", choice.value)).collect();
     let value = match field.shape.expected() {
         expected if choices.is_empty() || expected.contains('`') => expected,
         _ => choices.join(", "),

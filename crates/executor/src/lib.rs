@@ -24,5 +24,5 @@ pub use event::{Ending, Event, EventKind, Failure, Place, Question, StepKind, St
 pub use launch::{Launch, OnAsk, Resumption};
 pub use load::{Checked, find_target};
 pub use plan::Plan;
-pub use platform::interrupted;
+pub use platform::{discard_typed_ahead, has_typed_ahead, interrupted};
 pub use run::{Handle, Run, block_on};

@@ -23,7 +23,15 @@ pub(crate) enum Setup {
 }
 
 impl Plan {
-    pub fn new(mut launch: Launch) -> Result<Self, Error> {
+    pub fn new(launch: Launch) -> Result<Self, Error> {
+        let plan = Self::for_resume(launch)?;
+        match plan.setup {
+            Setup::Raymond(raymond::Setup { start: Err(reason), .. }) => Err(reason.into()),
+            _ => Ok(plan),
+        }
+    }
+
+    pub(crate) fn for_resume(mut launch: Launch) -> Result<Self, Error> {
         let target = find_target(&launch.directory, &launch.target)?;
         let checked = Checked::load(&target, Platform::default())?;
         // A name may mean another file by the time of a resume.
@@ -46,7 +54,9 @@ impl Plan {
     pub fn dry_run(&self) -> String {
         let outline = &self.checked.workflow.outline;
         match (&self.setup, &self.checked.workflow.model) {
-            (Setup::Raymond(setup), _) => waypost_diagram::listing(outline, &[setup.start]),
+            (Setup::Raymond(raymond::Setup { start: Ok(start), .. }), _) => {
+                waypost_diagram::listing(outline, &[*start])
+            }
             (_, Model::Bernstein(dag)) => dag.plan(),
             _ => waypost_diagram::listing(outline, &outline.entries),
         }

@@ -36,6 +36,36 @@ pub(crate) fn ask_to_end(tree: &dyn ChildWrapper) -> bool {
     return false;
 }
 
+/// Whether the system has stopped a process for reading the terminal, which is not its to read.
+pub(crate) fn waits_for_terminal(pid: u32) -> bool {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, waitid};
+        let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let status =
+            Pid::from_raw(pid as i32).and_then(|pid| waitid(WaitId::Pid(pid), options).ok()?);
+        status
+            .and_then(|status| Signal::from_named_raw(status.stopping_signal()?))
+            .is_some_and(|signal| [Signal::TTIN, Signal::TTOU].contains(&signal))
+    }
+    #[cfg(windows)]
+    false
+}
+
+/// Whether a whole line is waiting on the terminal.
+pub fn has_typed_ahead() -> bool {
+    #[cfg(unix)]
+    return rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0);
+    #[cfg(windows)]
+    return false;
+}
+
+pub fn discard_typed_ahead() {
+    // It fails only where stdin is no terminal, and so has nothing typed on it.
+    #[cfg(unix)]
+    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
 /// Kills the processes whose `variable` has a value that `is_doomed`. This reaches those that left
 /// their process group, and those of a run that was itself killed.
 pub(crate) fn kill_marked(variable: &str, is_doomed: impl Fn(&str) -> bool) {

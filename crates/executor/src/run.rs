@@ -6,6 +6,7 @@ use std::path::Path;
 use jiff::{Timestamp, ZonedDateTime};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
+use waypost_formats::raymond::split_extension;
 
 use crate::seam::{Command, Desk, Seam};
 
@@ -53,7 +54,7 @@ impl Run {
         launch.goal = changes.goal.clone().or(launch.goal);
         launch.target =
             changes.target.as_ref().map_or(launch.target, |target| directory.join(target));
-        let plan = Plan::new(launch)?;
+        let plan = Plan::for_resume(launch)?;
         if plan.checked.workflow.format().name() != journal.run.format {
             return Err(format!(
                 "{} is no longer a {} workflow",
@@ -64,7 +65,8 @@ impl Run {
         }
         plan.check_ready()?;
         let find_step = |step: &String| {
-            journal.find_step(step)?.ok_or_else(|| {
+            let found = journal.find_step(step)?.or(journal.find_step(split_extension(step).0)?);
+            found.ok_or_else(|| {
                 Error::from(format!(
                     "run `{id}` has not been through a step `{step}`; `waypost runs show {id}` \
                      lists its steps"

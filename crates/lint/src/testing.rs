@@ -66,4 +66,3 @@ fn the_sample_in_each_rule_s_documentation_is_flagged_as_shown() {
         check(rule, sample);
     }
 }
-

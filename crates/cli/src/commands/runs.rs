@@ -173,7 +173,11 @@ fn write_step(out: &mut impl Write, step: &StepRecord, full: bool) -> io::Result
     } else {
         step.status.to_string()
     };
-    let name = printable(&format!("{}{agent}", step.name));
+    let name = printable(&format!(
+        "{}{agent}{}",
+        step.name,
+        if step.kind == StepKind::Question { " (question)" } else { "" }
+    ));
     write_row(
         out,
         [

@@ -164,6 +164,13 @@ impl Process {
                     continue;
                 }
                 output = read_either(&mut stdout, &mut stderr) => output,
+                () = time::sleep(Duration::from_secs(1)), if exit.is_none() => {
+                    if site.pid.get().is_some_and(platform::waits_for_terminal) {
+                        end_tree(tree, site).await;
+                        return Some(Err("wants to read the terminal, as for a password, and a step has none".to_owned()));
+                    }
+                    continue;
+                }
                 () = time::sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {
                     if exit.is_some() {
                         break;

@@ -33,17 +33,18 @@ pub(super) struct Agent {
     pub(super) ask_id: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) stack: Vec<Frame>,
-    /// The number of the latest worker from `fork`.
+    /// How many of its workers are from `fork`.
     pub(super) forks: u32,
-    /// The same for `fork-workflow`, by the name in the worker's id.
+    /// The highest number in a worker's id, by the name before it.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub(super) workflow_forks: BTreeMap<String, u32>,
+    pub(super) worker_numbers: BTreeMap<String, u32>,
     pub(super) new_task_folders: u32,
 }
 
 /// What a `result` gives back to the caller.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Context {
+    /// Empty for the run's own.
     pub(super) scope: PathBuf,
     pub(super) conversation: Conversation,
     pub(super) directory: PathBuf,

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use path_clean::PathClean;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
+use waypost_formats::fields::not_among;
+use waypost_formats::raymond::table::{EFFORTS, MODELS};
 use waypost_formats::raymond::template;
 
 use crate::settings::{project_folders, read_toml};
@@ -33,8 +35,8 @@ struct File {
 }
 
 fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
-    match f64::deserialize(deserializer)? {
-        amount if amount >= 0.0 && amount.is_finite() => Ok(Some(amount)),
+    match f64::deserialize(deserializer) {
+        Ok(amount) if amount >= 0.0 && amount.is_finite() => Ok(Some(amount)),
         _ => Err(D::Error::custom("expected a number that is 0 or more")),
     }
 }
@@ -57,6 +59,28 @@ impl Config {
             effort: tidy(config.effort.clone()),
             ..config
         })
+    }
+
+    /// A full id has one of the three names in it, and claude has two more efforts than Raymond.
+    pub(super) fn check_for_claude(&self) -> Result<(), String> {
+        let model = self.model.as_ref().map(|model| model.to_lowercase()).filter(|model| {
+            !model.contains("claude") && MODELS.iter().all(|known| !model.contains(known.value))
+        });
+        let effort = self
+            .effort
+            .as_ref()
+            .map(|effort| effort.to_lowercase())
+            .filter(|effort| !matches!(&**effort, "xhigh" | "max"));
+        let complaint = |key, value: Option<String>, known| {
+            Some(format!(
+                "{}: `{key}` {}",
+                self.folder.join("config.toml").display(),
+                not_among(&value?, known)?
+            ))
+        };
+        complaint("model", model, MODELS)
+            .or_else(|| complaint("effort", effort, EFFORTS))
+            .map_or(Ok(()), Err)
     }
 
     pub(super) fn task_folder(&self, run_id: &str, agent_id: &str) -> Option<PathBuf> {

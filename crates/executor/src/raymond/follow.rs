@@ -106,10 +106,10 @@ impl Interpreter<'_> {
             return Err(format!("`<{}>` has no target", tag.kind.name()));
         }
         if !tag.kind.leaves_scope() {
-            return Ok((scope.path().to_owned(), scope.state_named(&tag.body)?));
+            return Ok((scope.key(), scope.state_named(&tag.body)?));
         }
         let (other, start) = self.scopes.follow(scope.path(), &tag.body)?;
-        Ok((other.path().to_owned(), other.scope().states[start].file_name().into()))
+        Ok((other.key(), other.scope().states[start].file_name().into()))
     }
 
     fn fork(
@@ -152,7 +152,8 @@ impl Interpreter<'_> {
         fork: &Directive,
     ) -> Result<Agent, String> {
         let (destination, state) = self.destination(scope, fork)?;
-        let id = worker_id(parent, fork.kind, &destination, &state);
+        let id =
+            worker_id(parent, fork.kind, self.scopes.get(&destination, &state)?.path(), &state);
         parent.workers += 1;
         let (lane, inherited) = (format!("{}.{}", parent.lane, parent.workers), &parent.context);
         let directory = match fork.get("cd") {
@@ -218,12 +219,11 @@ fn worker_id(parent: &mut Agent, kind: TagKind, scope: &Path, state: &str) -> St
     let stem = scope.file_stem().unwrap_or_default().to_string_lossy();
     let name = if kind == TagKind::Fork { split_extension(state).0 } else { &stem };
     let name: String = name.to_lowercase().chars().take(6).collect();
-    let counter = match kind {
-        TagKind::Fork => &mut parent.forks,
-        _ => parent.workflow_forks.entry(name.clone()).or_default(),
-    };
-    *counter += 1;
-    format!("{}_{name}{counter}", parent.id)
+    // A state and a workflow may have one name, and their workers must still get different ids.
+    parent.forks += u32::from(kind == TagKind::Fork);
+    let number = parent.worker_numbers.entry(name.clone()).or_default();
+    *number = (*number + 1).max(if kind == TagKind::Fork { parent.forks } else { 0 });
+    format!("{}_{name}{number}", parent.id)
 }
 
 fn worker_variables(fork: &Directive) -> Result<BTreeMap<String, String>, String> {

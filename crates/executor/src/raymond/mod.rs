@@ -78,3 +78,12 @@ impl Interpreter<'_> {
         configured.unwrap_or_else(|| self.seam.journal.tasks_folder().join(agent_id))
     }
 }
+
+/// The last lines of what a step wrote, to end an error with.
+fn quote_end_of(text: &str) -> String {
+    let lines: Vec<_> = text.trim().lines().collect();
+    lines[lines.len().saturating_sub(10)..]
+        .iter()
+        .map(|line| format!("\n  | {line:.300}"))
+        .collect()
+}

@@ -8,7 +8,7 @@ use super::follow::Moved;
 use super::setup::program_of;
 use super::tag_reader::TagReader;
 use super::visit::Visit;
-use super::{Interpreter, Setback, usage_limit};
+use super::{Interpreter, Setback, quote_end_of, usage_limit};
 use crate::effects::agent::{AgentCall, Conversation, Program, defuse};
 use crate::seam::Performed;
 
@@ -57,7 +57,10 @@ impl Interpreter<'_> {
                 Err(Rejection::Reply(problem)) => problem,
             };
             if state.policy.rule_count() == 0 || rejections == TRIES {
-                return Err(Setback::Fatal(format!("in the model's reply, {problem}")));
+                return Err(Setback::Fatal(format!(
+                    "in the model's reply, {problem}{}",
+                    quote_end_of(&outcome.output)
+                )));
             } else if !is_replayed {
                 self.seam.notice(format!(
                     "{}: in the model's reply, {problem}; reminding it",

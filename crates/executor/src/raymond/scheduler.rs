@@ -33,13 +33,11 @@ pub(crate) async fn interpret(
     if agents.is_empty() {
         let (directory, task_folder) =
             (seam.launch.directory.clone(), interpreter.task_folder(MAIN));
-        let context = Context {
-            scope: scope.path().to_owned(),
-            directory,
-            task_folder,
-            ..Context::default()
+        let context = Context { scope: scope.key(), directory, task_folder, ..Context::default() };
+        let state = match setup.start {
+            Ok(start) => scope.scope().states[start].file_name().into(),
+            Err(reason) => return Ok(Ending::Failed(Failure::new(reason))),
         };
-        let state = scope.scope().states[setup.start].file_name().into();
         agents.push(Agent {
             id: MAIN.into(),
             lane: MAIN.into(),

@@ -28,6 +28,11 @@ impl OpenScope {
         &self.checked.workflow.path
     }
 
+    /// How an agent remembers it. The run's own scope has no path there, and so may be moved.
+    pub(super) fn key(&self) -> PathBuf {
+        if self.number == 0 { PathBuf::new() } else { self.path().to_owned() }
+    }
+
     /// Checks that `name` is a state here.
     pub(super) fn state_named(&self, name: &str) -> Result<Arc<str>, String> {
         self.scope().resolve(name).map(|_| name.into())
@@ -57,7 +62,10 @@ impl Scopes {
 
     /// The scope that an agent is in, at `state`.
     pub(super) fn get(&self, path: &Path, state: &str) -> Result<Rc<OpenScope>, String> {
-        let known = self.0.borrow().get(path).cloned();
+        let known = match path.as_os_str().is_empty() {
+            true => self.0.borrow().values().find(|scope| scope.number == 0).cloned(),
+            false => self.0.borrow().get(path).cloned(),
+        };
         known.map_or_else(
             || self.open(&Target { scope: path.to_owned(), state: Some(state.to_owned()) }),
             Ok,

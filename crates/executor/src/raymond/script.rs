@@ -8,7 +8,7 @@ use super::directive::{Author, Directive};
 use super::follow::Moved;
 use super::tag_reader::TagReader;
 use super::visit::Visit;
-use super::{Interpreter, Setback};
+use super::{Interpreter, Setback, quote_end_of};
 use crate::effects::process::{Process, Success};
 
 /// The program that runs a script of this language, and its options. A prompt has none.
@@ -29,12 +29,10 @@ impl Interpreter<'_> {
         let outcome =
             visit.perform(self.seam, 0, &process, &mut TagReader::new(self.seam)).await?.outcome;
         if let Some(error) = outcome.error {
-            let lines: Vec<_> = outcome.log.trim_end().lines().collect();
-            let tail: String = lines[lines.len().saturating_sub(10)..]
-                .iter()
-                .map(|line| format!("\n  | {line:.300}"))
-                .collect();
-            return Err(Setback::Fatal(format!("the script {error}{tail}")));
+            return Err(Setback::Fatal(format!(
+                "the script {error}{}",
+                quote_end_of(&outcome.log)
+            )));
         }
         self.follow(visit.agent, visit.scope, Directive::all_in(&outcome.output, Author::Script))
             .map_err(Setback::Fatal)
@@ -85,7 +83,11 @@ impl Interpreter<'_> {
         if state.language != Language::Bash || !source.has_bom && !source.text.contains("\r\n") {
             return Ok(vec![source.path.clone().into()]);
         }
-        // bash chokes on CRLF and on a BOM. This gives it the clean text, and still the file as `$0`.
-        Ok(vec!["-c".into(), (*state.text).into(), source.path.clone().into()])
+        // bash chokes on CRLF and on a BOM, so it gets the clean text, and the file as `$0`. Such
+        // text has no `BASH_SOURCE`, by which many scripts find their folder.
+        let code = ["${BASH_SOURCE[0]}", "${BASH_SOURCE}", "$BASH_SOURCE"]
+            .iter()
+            .fold(state.text.to_string(), |code, own_file| code.replace(own_file, "${0}"));
+        Ok(vec!["-c".into(), code.into(), source.path.clone().into()])
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use waypost_formats::fields::Choice;
+use waypost_formats::raymond::table::{EFFORTS, MODELS};
 use waypost_formats::raymond::tags::TagKind;
 use waypost_formats::raymond::{Backend, Scope, ScopeKind, StateId};
 
@@ -13,7 +15,8 @@ use crate::effects::process::find_program;
 use crate::{Checked, Launch, OnAsk};
 
 pub(crate) struct Setup {
-    pub(crate) start: StateId,
+    /// A resumed run may be past a state that is no longer there.
+    pub(crate) start: Result<StateId, String>,
     pub(super) config: Config,
 }
 
@@ -23,16 +26,22 @@ impl Setup {
         state: Option<&str>,
         launch: &Launch,
     ) -> Result<Self, String> {
-        Ok(Self {
-            start: start_of(scope_of(checked), state)?,
-            config: Config::find(&launch.directory)?,
-        })
+        let (scope, config) = (scope_of(checked), Config::find(&launch.directory)?);
+        if program_of(scope) == Program::Claude {
+            config.check_for_claude()?;
+        }
+        Ok(Self { start: start_of(scope, state), config })
     }
 
     /// Fills in from the configuration what a launch leaves open, so that it is stored too.
     pub(crate) fn settle(&self, launch: &mut Launch) {
-        launch.model = launch.model.take().or_else(|| self.config.model.clone());
-        launch.effort = launch.effort.take().or_else(|| self.config.effort.clone());
+        launch.model =
+            launch.model.as_ref().or(self.config.model.as_ref()).map(|model| tidy(model, MODELS));
+        launch.effort = launch
+            .effort
+            .as_ref()
+            .or(self.config.effort.as_ref())
+            .map(|effort| tidy(effort, EFFORTS));
         launch.budget = launch.budget.or(self.config.budget);
         launch.timeout = launch.timeout.or(self.config.timeout);
     }
@@ -44,8 +53,22 @@ impl Setup {
         {
             return Err("this workflow asks a person, which `--on-ask reject` forbids".to_owned());
         }
-        find_programs(checked, self.start, &others, &mut HashSet::new())
+        let starts: Vec<_> = self
+            .start
+            .clone()
+            .map_or_else(|_| (0..scope_of(checked).states.len()).collect(), |start| vec![start]);
+        find_programs(checked, &starts, &others, &mut HashSet::new())
     }
+}
+
+/// Only a known word is put in lower case, since a model's full id may depend on its case.
+fn tidy(word: &str, known: &[Choice]) -> String {
+    known
+        .iter()
+        .map(|choice| choice.value)
+        .find(|known| known.eq_ignore_ascii_case(word.trim()))
+        .unwrap_or(word.trim())
+        .to_owned()
 }
 
 pub(super) fn program_of(scope: &Scope) -> Program {
@@ -57,10 +80,10 @@ pub(super) fn program_of(scope: &Scope) -> Program {
 
 type Seen = HashSet<(usize, StateId)>;
 
-/// Looks for the program of each state that a run from `start` is seen to reach, here or elsewhere.
+/// Looks for the program of each state that a run from `starts` is seen to reach, here or elsewhere.
 fn find_programs(
     checked: &Checked,
-    start: StateId,
+    starts: &[StateId],
     others: &Scopes,
     seen: &mut Seen,
 ) -> Result<(), String> {
@@ -68,7 +91,7 @@ fn find_programs(
     let states: Vec<_> = checked
         .workflow
         .outline
-        .within_reach_of(&[start])
+        .within_reach_of(starts)
         .into_iter()
         .map(|id| &scope.states[id])
         .collect();
@@ -85,7 +108,7 @@ fn find_programs(
         if let Ok((other, start)) = others.follow(&checked.workflow.path, specifier)
             && seen.insert((other.number, start))
         {
-            find_programs(&other.checked, start, others, seen)?;
+            find_programs(&other.checked, &[start], others, seen)?;
         }
     }
     Ok(())

@@ -141,16 +141,24 @@ impl Interpreter<'_> {
             let mut memory = parent.memory.branch();
             let mut earlier: Vec<_> = steps[id].waits_for.iter().map(index_of).collect();
             earlier.sort_unstable();
-            for sibling in
-                earlier.into_iter().filter_map(|index| Some(ended.borrow()[index].as_ref()?.seen()))
-            {
-                memory.inherited.extend(sibling);
+            for sibling in earlier {
+                let seen =
+                    ended.borrow_mut()[sibling].as_mut().map(Branch::hand_on).unwrap_or_default();
+                if memory.inherited.is_empty() {
+                    memory.inherited = seen
+                } else {
+                    memory.inherited.extend(seen)
+                }
             }
             let talk = Talk { conversation: parent.talk.conversation.forked(), ..parent.talk };
             let mut lane = Lane { name: steps[id].name.value.clone(), memory, talk };
             let (done, _) = self.run_step(Spot { id, visit: &visit, ..spot }, &mut lane).await?;
-            ended.borrow_mut()[index] =
-                Some(Branch { done, inherited: lane.memory.inherited, own: lane.memory.own });
+            ended.borrow_mut()[index] = Some(Branch {
+                done,
+                inherited: lane.memory.inherited,
+                own: lane.memory.own,
+                heirs: dependents[index].len(),
+            });
             Ok(true)
         };
         let scheduled = run_when_ready(&dependents, run).await;
@@ -211,16 +219,21 @@ struct Branch {
     done: Done,
     inherited: Layer,
     own: Layer,
+    /// How many siblings that wait for it have yet to start.
+    heirs: usize,
 }
 
 impl Branch {
-    /// All that a sibling which waited for it gets to see.
-    fn seen(&self) -> Layer {
-        self.inherited
-            .iter()
-            .chain(&self.own)
-            .map(|(key, slot)| (key.clone(), slot.clone()))
-            .collect()
+    /// All that a sibling which waited for it gets to see. The last needs no copy.
+    fn hand_on(&mut self) -> Layer {
+        self.heirs -= 1;
+        let mut seen = if self.heirs == 0 {
+            std::mem::take(&mut self.inherited)
+        } else {
+            self.inherited.clone()
+        };
+        seen.extend(self.own.clone());
+        seen
     }
 }
 

@@ -367,7 +367,7 @@ impl<'a> Seam<'a> {
             ))),
             Halt::Store(error) => Ending::Failed(Failure::new(error)),
             Halt::OverBudget => Ending::Failed(Failure::new(format!(
-                "the run has cost ${:.4}, which is over its budget of ${}; `--budget` raises it",
+                "the run has cost ${:.4}, which is over its budget of ${}; resume it with a higher `--budget`",
                 self.journal.cost(),
                 self.launch.budget.unwrap_or_default()
             ))),

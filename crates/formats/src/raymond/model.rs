@@ -230,7 +230,10 @@ impl Scope {
             [] => {
                 let names = || self.states.iter().map(|state| &*state.name);
                 let near = Self::ENTRY_NAMES.iter().find_map(|entry| closest(entry, names()));
-                let hint = near.map_or_else(String::new, |name| format!("; rename `{name}`?"));
+                let foreign = Self::ENTRY_NAMES.iter().find_map(|entry| self.describe_miss(entry));
+                let hint = foreign
+                    .or(near.map(|name| format!("rename `{name}`?")))
+                    .map_or_else(String::new, |hint| format!("; {hint}"));
                 Err(format!("there is no state `1_START` or `START` for a run to begin at{hint}"))
             }
             [one, other, ..] => {

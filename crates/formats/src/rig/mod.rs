@@ -26,7 +26,8 @@ use crate::{Files, Format, PathKind, catalog};
 
 pub const STATUSES: [&str; 5] = ["success", "error", "skipped", "running", "pending"];
 
-/// Whether the document has a step that only Rig's would be. Drone's files have a `kind`.
+/// Whether the document has a step that only Rig's would be. Drone's files have a `kind`, and
+/// Buildkite's steps a `label`.
 pub(crate) fn shows_steps(root: &Node) -> bool {
     let is_step = |step: &Node| match step.get("type").and_then(Node::as_text) {
         Some(name) => StepType::from_name(name).is_some(),
@@ -37,7 +38,9 @@ pub(crate) fn shows_steps(root: &Node) -> bool {
     };
     root.entry("name").is_some()
         && root.entry("kind").is_none()
-        && root.get("steps").is_some_and(|steps| steps.items().iter().any(is_step))
+        && root.get("steps").is_some_and(|steps| {
+            steps.items().iter().any(|step| is_step(step) && step.entry("label").is_none())
+        })
 }
 
 /// The file that a `sub_workflow` means: a path from its own folder, or else a name.

@@ -203,7 +203,8 @@ fn assert_recovers(line: &str, underlined: &str, message: &str) {
 fn a_half_typed_line_costs_nothing_else() {
     assert_recovers("    mod", "mod", "expected `:`");
     assert_recovers("  NEW", "NEW", "expected `:`");
-    assert_recovers("    k:v", "k:v", "space after the colon");
+    assert_recovers("    k: {{a}} b", "b", "put it in quotes");
+    assert_recovers("   k: v", "k:v", "space after the colon");
     assert_recovers("    k: \"é", "\"é", "never closed");
     assert_recovers("    k: [a, {b: c", "[a, {b: c", "never closed");
     assert_recovers("    k:\n      - {b: c,", "{b: c,", "never closed");

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,28 @@ pub(super) struct Progress {
     live_line: Option<ProgressBar>,
     /// Names and labels, by step.
     running: RefCell<BTreeMap<u32, (Arc<str>, String)>>,
+    /// While a question is open, what would otherwise be written over the answer.
+    held: RefCell<Option<Vec<Line>>>,
 }
+
+enum Line {
+    Own(String),
+    PassedOn(Stream, String),
+}
+
+impl Line {
+    fn write(&self) {
+        // A closed stream is no reason to stop a run.
+        match self {
+            Self::Own(line) => terminal::say(line),
+            Self::PassedOn(Stream::Stderr, text) => drop(io::stderr().write_all(text.as_bytes())),
+            Self::PassedOn(_, text) => drop(io::stdout().write_all(text.as_bytes())),
+        }
+    }
+}
+
+const TICK: Duration = Duration::from_millis(100);
+const MOST_HELD_LINES: usize = 1000;
 
 impl Progress {
     pub(super) fn new(is_verbose: bool) -> Self {
@@ -31,33 +52,47 @@ impl Progress {
                     "{spinner:.cyan} {prefix} {elapsed:.dim} {wide_msg:.dim}",
                 );
                 bar.set_style(style.expect("the template is valid"));
-                bar.enable_steady_tick(Duration::from_millis(100));
+                bar.enable_steady_tick(TICK);
             });
-        Self { is_verbose, started: Instant::now(), live_line, running: RefCell::default() }
-    }
-
-    pub(super) fn say(&self, line: &str) {
-        self.above_live_line(|| terminal::say(line));
-    }
-
-    fn above_live_line(&self, write: impl FnOnce()) {
-        match &self.live_line {
-            Some(bar) => bar.suspend(write),
-            None => write(),
+        Self {
+            is_verbose,
+            started: Instant::now(),
+            live_line,
+            running: RefCell::default(),
+            held: RefCell::default(),
         }
     }
 
-    /// Keeps the live line from writing over what a person types.
-    pub(super) fn set_paused(&self, is_paused: bool) {
+    pub(super) fn say(&self, line: &str) {
+        self.write(Line::Own(line.to_owned()));
+    }
+
+    fn write(&self, line: Line) {
+        match (&mut *self.held.borrow_mut(), &self.live_line) {
+            (Some(held), _) if held.len() < MOST_HELD_LINES => held.push(line),
+            (Some(held), _) => held.drain(..).chain([line]).for_each(|line| line.write()),
+            (None, Some(bar)) => bar.suspend(|| line.write()),
+            (None, None) => line.write(),
+        }
+    }
+
+    /// Keeps other output, and the live line, from writing over what a person types.
+    pub(super) fn set_asking(&self, is_asking: bool) {
+        let held = self.held.replace((is_asking && io::stderr().is_terminal()).then(Vec::new));
+        held.into_iter().flatten().for_each(|line| line.write());
+        self.set_live_line(!is_asking);
+    }
+
+    fn set_live_line(&self, is_shown: bool) {
         let Some(bar) = &self.live_line else { return };
-        if is_paused {
+        if is_shown {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+            bar.reset();
+            bar.enable_steady_tick(TICK);
+        } else {
             bar.disable_steady_tick();
             bar.finish_and_clear();
             bar.set_draw_target(ProgressDrawTarget::hidden());
-        } else {
-            bar.set_draw_target(ProgressDrawTarget::stderr());
-            bar.reset();
-            bar.enable_steady_tick(Duration::from_millis(100));
         }
     }
 
@@ -131,15 +166,7 @@ impl Progress {
         let labelled = owner.map(|name| {
             text.split_inclusive('\n').flat_map(|line| ["[", name, "] ", line]).collect::<String>()
         });
-        let bytes = labelled.as_deref().unwrap_or(text).as_bytes();
-        // A closed stream is no reason to stop a run.
-        self.above_live_line(|| {
-            drop(if stream == Stream::Stderr {
-                io::stderr().write_all(bytes)
-            } else {
-                io::stdout().write_all(bytes)
-            })
-        });
+        self.write(Line::PassedOn(stream, labelled.unwrap_or_else(|| text.to_owned())));
     }
 
     fn show_running(&self, total_cost: f64) {
@@ -165,7 +192,11 @@ impl Progress {
     }
 
     fn show_ending(&self, id: &str, ending: &Ending, total_cost: f64) {
-        self.set_paused(true);
+        if self.held.borrow().is_some() {
+            terminal::say("");
+            self.set_asking(false);
+        }
+        self.set_live_line(false);
         let cost =
             if total_cost > 0.0 { format!(", {}", dollars(total_cost)) } else { String::new() };
         let spent = format!("{}{cost}", duration(self.started.elapsed().as_secs_f64()));

@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 
-use tokio::io::{AsyncBufReadExt, BufReader};
+use futures_util::FutureExt;
+use tokio::io::{AsyncBufReadExt, BufReader, Lines, Stdin};
 use tokio::sync::Notify;
-use waypost_executor::{Event, EventKind, Handle, Question};
+use waypost_executor::{Event, EventKind, Handle, Question, discard_typed_ahead, has_typed_ahead};
 
 use super::progress::Progress;
 use crate::terminal::{self, BOLD, DIM, WARNING, printable, short_path};
@@ -32,25 +33,34 @@ impl Interviewer {
 
     pub(super) async fn interview(&self, run: &Handle, progress: &Progress) -> Infallible {
         let mut lines = BufReader::new(tokio::io::stdin()).lines();
+        let (is_terminal, mut is_reading) = (io::stdin().is_terminal(), false);
         loop {
             let question = self.until(|open| open.values().next().cloned()).await;
-            progress.set_paused(true);
+            // What was typed before the question was shown cannot be its answer.
+            if is_terminal {
+                discard_typed_ahead();
+                is_reading.then(|| lines.next_line().now_or_never());
+            }
+            progress.set_asking(true);
             show(&question);
-            let line = tokio::select! {
-                line = lines.next_line() => Some(line.ok().flatten()),
+            let answer = tokio::select! {
+                answer = read_answer(&mut lines, is_terminal) => Some(answer),
                 () = self.until(|open| (!open.contains_key(&question.step)).then_some(())) => None,
             };
+            is_reading = answer.is_none();
+            if !is_terminal || !matches!(answer, Some(Some(_))) {
+                terminal::say("");
+            }
+            progress.set_asking(false);
             self.open.borrow_mut().remove(&question.step);
-            match line {
+            match answer {
                 Some(Some(text)) => drop(run.answer(Some(question.step), text).await),
                 Some(None) => {
-                    terminal::say("");
                     self.open.borrow_mut().clear();
                     run.stop_asking();
                 }
                 None => {}
             }
-            progress.set_paused(false);
         }
     }
 
@@ -62,6 +72,20 @@ impl Interviewer {
             self.changed.notified().await;
         }
     }
+}
+
+/// Gives None at the end of input. Lines that were pasted together are one answer.
+async fn read_answer(lines: &mut Lines<BufReader<Stdin>>, is_terminal: bool) -> Option<String> {
+    let mut answer = lines.next_line().await.ok()??;
+    if !is_terminal {
+        return Some(answer);
+    }
+    while has_typed_ahead() {
+        answer = format!("{answer}\n{}", lines.next_line().await.ok()??);
+    }
+    // The rest of a paste would otherwise go to the shell.
+    discard_typed_ahead();
+    Some(printable(&answer))
 }
 
 fn show(question: &Question) {

@@ -1,4 +1,5 @@
-use waypost_formats::raymond::{Lookup, Scope, State};
+use rustc_hash::FxHashMap;
+use waypost_formats::raymond::{Lookup, Scope, State, same_state, split_extension};
 
 use crate::report::Report;
 
@@ -19,9 +20,24 @@ rule! {
 
 fn check(scope: &Scope, state: &State, report: &mut Report<'_>) {
     let policy = &state.policy;
-    if policy.rules.is_empty() || policy.force_implicit.is_some() || state.is_faulty {
+    if state.tags.is_empty()
+        || policy.rules.is_empty()
+        || policy.force_implicit.is_some()
+        || state.is_faulty
+    {
         return;
     }
+    // A hub may have a rule for every state, so the usual case must not read them all.
+    let by_name: FxHashMap<_, _> = policy
+        .rules
+        .iter()
+        .filter_map(|rule| {
+            Some((
+                (rule.kind, split_extension(&rule.target.as_ref()?.text).0),
+                rule.target.as_ref()?,
+            ))
+        })
+        .collect();
     for tag in state.tags.iter().filter(|tag| !tag.kind.leaves_scope()) {
         let Some(target) = tag
             .target
@@ -30,7 +46,12 @@ fn check(scope: &Scope, state: &State, report: &mut Report<'_>) {
         else {
             continue;
         };
-        if !policy.allows(tag.kind, |key, agrees| key != "target" || agrees(&target.text)) {
+        let has_own_rule = by_name
+            .get(&(tag.kind, split_extension(&target.text).0))
+            .is_some_and(|named| same_state(&named.text, &target.text));
+        if !has_own_rule
+            && !policy.allows(tag.kind, |key, agrees| key != "target" || agrees(&target.text))
+        {
             let message = format!(
                 "no rule in `allowed_transitions` allows `{}` to `{}`",
                 tag.kind.name(),

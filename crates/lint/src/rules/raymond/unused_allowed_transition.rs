@@ -1,6 +1,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use waypost_formats::raymond::{Scope, State, split_extension};
 
 use crate::report::Report;
@@ -27,6 +28,11 @@ fn check(_: &Scope, state: &State, report: &mut Report<'_>) {
     if state.policy.rule_count() < 2 || state.text.is_empty() {
         return;
     }
+    let shown: FxHashSet<_> = state
+        .tags
+        .iter()
+        .filter_map(|tag| Some(split_extension(&tag.target.as_ref()?.text).0))
+        .collect();
     for rule in state.policy.rules.iter().filter(|rule| rule.kind.takes("target")) {
         let Some(target) = rule.target.as_ref().filter(|target| !target.is_dynamic) else {
             continue;
@@ -37,7 +43,7 @@ fn check(_: &Scope, state: &State, report: &mut Report<'_>) {
             }
             false => split_extension(&target.text).0,
         };
-        if !state.text.contains(name) {
+        if !shown.contains(name) && !state.text.contains(name) {
             let message = format!(
                 "the prompt never mentions `{name}`, so the model will not know when to choose it"
             );

@@ -38,7 +38,11 @@ fn check(_: &Workflow, flow: &Flow, report: &mut Report<'_>) {
             );
             report.add(name.inner_span().into(), message);
         }
-        for used in &step.uses {
+        for used in step
+            .uses
+            .iter()
+            .filter(|used| step.save_as.as_deref() != Some(placeholder::root(&used.path)))
+        {
             let name = placeholder::root(&used.path);
             let is_out_of_sight = |&setter: &StepId| {
                 branches_around(flow, id, setter)
