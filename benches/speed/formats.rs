@@ -4,12 +4,12 @@ use std::hint::black_box;
 
 use yaml_rust2::parser::{Event, Parser};
 
-use crate::raymond;
+use crate::{bernstein, raymond, rig};
 
 pub(crate) struct Format {
     pub(crate) name: &'static str,
     pub(crate) file: &'static str,
-    /// A workflow of that many states, which lints clean.
+    /// A workflow of that many steps, which lints clean.
     pub(crate) generate: fn(usize) -> String,
     /// The least that any tool must do with the text.
     pub(crate) bare_pass: fn(&str),
@@ -25,18 +25,44 @@ pub(crate) struct Format {
     pub(crate) half_typed: &'static str,
 }
 
-pub(crate) const FORMATS: &[Format] = &[Format {
-    name: "Raymond",
-    file: "flow.yaml",
-    generate: raymond::realistic,
-    bare_pass: yaml_events,
-    fault: "    timeout: soon\n",
-    fault_check: "invalid-type",
-    before_prose: "prompt: |\n      ",
-    before_name: "<goto>",
-    before_key: "model: opus\n",
-    half_typed: "    eff",
-}];
+pub(crate) const FORMATS: &[Format] = &[
+    Format {
+        name: "Raymond",
+        file: "flow.yaml",
+        generate: raymond::realistic,
+        bare_pass: yaml_events,
+        fault: "    timeout: soon\n",
+        fault_check: "invalid-type",
+        before_prose: "prompt: |\n      ",
+        before_name: "<goto>",
+        before_key: "model: opus\n",
+        half_typed: "    eff",
+    },
+    Format {
+        name: "Bernstein",
+        file: "flow.yaml",
+        generate: bernstein::realistic,
+        bare_pass: yaml_events,
+        fault: "    interactive: maybe\n",
+        fault_check: "invalid-type",
+        before_prose: "prompt: |\n      ",
+        before_name: "depends_on: [",
+        before_key: "model: opus\n",
+        half_typed: "    eff",
+    },
+    Format {
+        name: "Rig",
+        file: "flow.yaml",
+        generate: rig::realistic,
+        bare_pass: yaml_events,
+        fault: "    timeout_ms: soon\n",
+        fault_check: "invalid-type",
+        before_prose: "prompt: |\n      ",
+        before_name: "depends_on: [",
+        before_key: "model: opus\n",
+        half_typed: "    tim",
+    },
+];
 
 fn yaml_events(text: &str) {
     let mut parser = Parser::new_from_str(text);

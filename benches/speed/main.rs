@@ -1,6 +1,7 @@
 //! `cargo bench`: times the built binary, each measure against a baseline from the same run.
 
 mod actionlint;
+mod bernstein;
 mod editing;
 mod formats;
 mod lint;
@@ -8,6 +9,7 @@ mod lint;
 mod lsp_client;
 mod polling;
 mod raymond;
+mod rig;
 mod running;
 mod scratch;
 mod table;
@@ -34,7 +36,7 @@ struct Options {
     /// The size of the workflow to lint and edit
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = at_least(2))]
     states: usize,
-    /// The length of the chain of scripts to run
+    /// The length of each chain of scripts to run
     #[arg(long, value_name = "N", default_value_t = 500, value_parser = at_least(1))]
     scripts: usize,
     /// The length of the polling loop
@@ -48,7 +50,7 @@ struct Options {
         default_value = "lint,editing,run,actionlint"
     )]
     only: Vec<Group>,
-    /// Write the generated workflow to this file, and measure nothing
+    /// Write the generated Raymond workflow to this file, and measure nothing
     #[arg(long, value_name = "FILE")]
     write: Option<PathBuf>,
     /// `cargo bench` passes this, and `cargo test --all-targets` does not.
@@ -62,7 +64,7 @@ enum Group {
     Lint,
     /// The language server
     Editing,
-    /// A chain of script states
+    /// Chains of scripts, and a graph of uneven chains
     Run,
     /// Memory and resume time of a long loop; takes minutes
     Polling,
@@ -104,7 +106,7 @@ fn main() -> Result<()> {
     }
     for format in FORMATS {
         let kilobytes = (format.generate)(options.states).len() / 1000;
-        println!("{}: {} states, {kilobytes} KB", format.name, options.states);
+        println!("{}: {} steps, {kilobytes} KB", format.name, options.states);
     }
     let rows: Vec<_> = options.only.iter().flat_map(|group| group.measure(&options)).collect();
     print!("\n{}", table::render(&rows));

@@ -1,23 +1,45 @@
 //! What the executor and its journal add to the cost of starting scripts.
 
-use crate::raymond;
+use std::time::Duration;
+
 use crate::scratch::{Scratch, time_process};
 use crate::table::Row;
 use crate::timing::medians;
+use crate::{bernstein, raymond, rig};
 
 pub(crate) fn measure(scripts: usize) -> Vec<Row> {
-    let chain = raymond::chain(scripts);
-    let bash_loop =
-        format!("for ((n = 0; n < {scripts}; n++)); do bash -c true || exit; done; echo $n");
-    // Fresh each time, so that a run also pays for making the store.
-    let project = || Scratch::with("flow.yaml", &chain);
-    let mut run = || time_process(project().waypost(&["run", "flow.yaml"]), 0, "done");
-    let mut bash =
-        || time_process(project().program("bash", &["-c", &bash_loop]), 0, &scripts.to_string());
-    let [run, bash] = medians(9, [&mut run, &mut bash]);
+    let chain = |format: &str, what: &str, text: String, options: &[&str]| {
+        let [run, bash] =
+            medians(9, [&mut || time_run(&text, options, "done"), &mut || time_bash(scripts)]);
+        Row::new(format!("{format}: run {scripts} {what}"), run).against("bash loop", bash)
+    };
+    // It fails if the value does not arrive.
+    let with_value = rig::chain(scripts, r#"test "${value}""#);
     vec![
-        Row::new(format!("run {scripts} script states"), run)
-            .against("bash loop", bash)
-            .target(1.15),
+        chain("Raymond", "script states", raymond::chain(scripts), &[]).target(1.15),
+        chain("Bernstein", "commands", bernstein::chain(scripts), &[]).target(1.15),
+        chain("Rig", "commands", rig::chain(scripts, "true"), &[]).target(1.15),
+        chain("Rig", "commands with a value", with_value, &["--set", "value=it's $text"]),
+        uneven_chains(),
     ]
+}
+
+fn uneven_chains() -> Row {
+    let text = bernstein::uneven_chains();
+    let [run] = medians(5, [&mut || time_run(&text, &[], "")]);
+    Row::new("Bernstein: run four uneven chains", run)
+        .against("critical path", bernstein::critical_path())
+        .target(1.05)
+}
+
+/// In a fresh project, so that a run also pays for making the store.
+fn time_run(text: &str, options: &[&str], shown: &str) -> Duration {
+    let project = Scratch::with("flow.yaml", text);
+    time_process(project.waypost(&[&["run", "flow.yaml"], options].concat()), 0, shown)
+}
+
+fn time_bash(scripts: usize) -> Duration {
+    let code = format!("for ((n = 0; n < {scripts}; n++)); do bash -c true || exit; done; echo $n");
+    let project = Scratch::with("flow.yaml", "");
+    time_process(project.program("bash", &["-c", &code]), 0, &scripts.to_string())
 }
