@@ -4,6 +4,8 @@
 
 mod support;
 
+mod bernstein;
+mod catalog;
 mod durability;
 mod examples;
 mod lint;

@@ -1,0 +1,36 @@
+//! Findings on values that are wrong in an unusual way.
+
+use super::manifest;
+use crate::support::{Project, column};
+
+fn checks(text: &str) -> Vec<String> {
+    let linted = Project::with("flow.yaml", text).waypost(&["lint", "--json", "flow.yaml"]);
+    column(&linted.json(), "check")
+}
+
+#[test]
+fn a_dependency_of_the_wrong_type_is_one_finding() {
+    assert_eq!(checks(&manifest(" [{id: a, command: make, depends_on: [7]}]")), ["invalid-type"]);
+}
+
+#[test]
+fn a_tag_decides_the_type() {
+    assert_eq!(checks(&manifest(" [{id: !!str 7, command: !!int 7}]")), ["invalid-type"]);
+}
+
+#[test]
+fn a_null_phase_is_a_type_error() {
+    let text = "name: old\nphases: [all, null]\nnodes: {a: {phase: all, role: qa}}\n";
+    assert_eq!(checks(text), ["invalid-type"]);
+}
+
+#[test]
+fn every_whole_workflow_in_the_manual_lints_clean() {
+    let blocks = include_str!("../../../docs/bernstein.md").split("```yaml\n").skip(1);
+    let blocks = blocks.map(|block| block.split_once("```").unwrap().0);
+    let workflows: Vec<_> = blocks.filter(|block| block.starts_with("name:")).collect();
+    assert!(!workflows.is_empty());
+    for workflow in workflows {
+        assert_eq!(checks(workflow), [""; 0], "{workflow}");
+    }
+}
