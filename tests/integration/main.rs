@@ -14,5 +14,6 @@ mod processes;
 mod raymond;
 mod real_agents;
 mod reference;
+mod rig;
 mod runs;
 mod server;

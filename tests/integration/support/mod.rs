@@ -8,6 +8,7 @@ mod mock_api;
 mod project;
 mod running;
 mod terminal;
+mod web_server;
 
 pub(crate) use agent::{FakeAgent, Reply};
 pub(crate) use background::{Background, wait_until};
@@ -17,3 +18,4 @@ pub(crate) use mock_api::{Answer, MockApi};
 pub(crate) use project::{Finished, Project};
 pub(crate) use running::{RESUME, RUN, column};
 pub(crate) use terminal::Terminal;
+pub(crate) use web_server::{WebServer, response};
