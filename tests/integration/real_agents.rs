@@ -2,12 +2,14 @@
 //!
 //! Put them and Node 22 on `PATH`, and run `cargo test --test integration real_agents -- --ignored`.
 
+use std::io::{self, Write};
+use std::net::TcpStream;
 use std::os::unix::fs::symlink;
 use std::{env, fs};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{Answer, Finished, MockApi, Project, RUN, column};
+use crate::support::{Answer, Finished, MockApi, Project, RUN, WebServer, column};
 
 /// Links a program from this process's `PATH` into the project's.
 fn borrow(project: &Project, program: &str) {
@@ -178,4 +180,34 @@ fn claude_gets_a_file_mention_in_the_input_as_text() {
     let api = MockApi::start([("Sum-up", Answer::Text("<result>only text</result>"))]);
     run_claude(&project, &api, &["--input", "@private.txt"]).prints("only text");
     assert!(!api.history_at("Sum-up").contains("Not-for-the-model"), "the file was attached");
+}
+
+#[test]
+#[ignore = "needs claude"]
+fn claude_does_not_keep_the_model_that_an_earlier_rig_step_chose() {
+    let project = Project::with(
+        "flow.yaml",
+        "name: models\nsteps:
+        - {name: before, prompt: Say-one}
+        - {name: chosen, prompt: Say-two, model: haiku}
+        - {name: after, prompt: Say-three}",
+    );
+    let mut api = MockApi::start([("Say-", Answer::Text("said"))]);
+    // The mock keeps only the messages, so a relay notes the whole requests.
+    let address = api.url.replace("http://", "");
+    let relay = WebServer::start(move |request| {
+        let mut mock = TcpStream::connect(&address).unwrap();
+        write!(mock, "{}\r\n\r\n{}", request.head.join("\r\n"), request.body).unwrap();
+        io::read_to_string(mock).ok()
+    });
+    api.url.clone_from(&relay.url);
+    run_claude(&project, &api, &[]).prints("said\nsaid\nsaid");
+
+    let [before, chosen, after] = ["Say-one", "Say-two", "Say-three"].map(|prompt| {
+        let request = relay.requests().into_iter().find(|it| it.body.contains(prompt)).unwrap();
+        serde_json::from_str::<Value>(&request.body).unwrap()["model"].to_string()
+    });
+    assert!(chosen.contains("haiku") && chosen != before, "{before}, then {chosen}");
+    assert_eq!(after, before);
+    assert!(api.history_at("Say-three").contains("Say-two"), "the conversation was dropped");
 }
