@@ -47,11 +47,12 @@ impl<'a> Cursor<'a> {
         }
         let Found { parent, own, slot, word } = sketch.found?;
         let ancestors = iter::successors(parent, |&node| sketch.nodes[node].parent);
+        let entry = ancestors.clone().find(|&node| sketch.nodes[node].step != Step::Item);
         let mut path: Vec<_> = ancestors.map(|node| sketch.nodes[node].step).collect();
         path.reverse();
         let (mapping, own) = match slot {
             Slot::Key { .. } => (parent, own),
-            _ => (parent.and_then(|node| sketch.nodes[node].parent), parent),
+            _ => (entry.and_then(|node| sketch.nodes[node].parent), entry),
         };
         let others = sketch.nodes.iter().enumerate().filter(|&(index, _)| Some(index) != own);
         let siblings = others.filter_map(|(_, node)| match node.step {

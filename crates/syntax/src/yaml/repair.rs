@@ -203,7 +203,12 @@ impl<'a> Site<'a> {
         if self.text[..self.stop.consumed].ends_with(['}', ']'])
             && self.same_line(self.stop.consumed, next)
         {
-            return self.drop_from(next, "YAML takes a value that starts with `{` or `[` for a mapping or a list; put it in quotes".to_owned());
+            return self.drop_from(
+                next,
+                "YAML takes a value that starts with `{` or `[` for a mapping or a list; put it \
+                 in quotes"
+                    .to_owned(),
+            );
         }
         if self.same_line(next, self.stop.at) {
             return self.drop_from(next, self.plain_message());

@@ -204,7 +204,7 @@ fn a_half_typed_line_costs_nothing_else() {
     assert_recovers("    mod", "mod", "expected `:`");
     assert_recovers("  NEW", "NEW", "expected `:`");
     assert_recovers("    k: {{a}} b", "b", "put it in quotes");
-    assert_recovers("   k: v", "k:v", "space after the colon");
+    assert_recovers("    k:v", "k:v", "space after the colon");
     assert_recovers("    k: \"é", "\"é", "never closed");
     assert_recovers("    k: [a, {b: c", "[a, {b: c", "never closed");
     assert_recovers("    k:\n      - {b: c,", "{b: c,", "never closed");
@@ -269,7 +269,7 @@ fn the_cursor_is_placed_in_half_typed_text() {
     assert_cursor("a:\n- t: go\n  u: ‸\n- t: no\n", "a/-/u Value `` t=go");
     assert_cursor("a:\n  - {t: go, u: \"B‸\n", "a/-/u Value `B` t=go");
     assert_cursor("a: [{t: go}, {t: no, ‸ }]\n", "a/- Key `` t=no");
-    assert_cursor("a: [x, y‸\nb: 1\n", "a/- Value `y`");
+    assert_cursor("a: [x, y‸\nb: 1\n", "a/- Value `y` b=1");
     assert_cursor("{\n  \"a\": [\n    {\"t\": \"go\", \"‸\"}\n  ]\n}", "a/- Key `` t=go");
     assert_cursor("a: 1 # no‸te\n", "none");
 }

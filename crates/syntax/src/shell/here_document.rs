@@ -1,0 +1,110 @@
+//! Finds here-documents by bash's own rule. The grammar ends one at any line that begins like its
+//! delimiter, and does not see what follows indentation, so it is never shown one.
+
+use std::ops::Range;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HereDocument {
+    /// The `<<`.
+    pub(super) operator: usize,
+    /// The word after it, quotes included.
+    pub opener: Range<usize>,
+    pub body: Range<usize>,
+    pub closer: Range<usize>,
+}
+
+impl HereDocument {
+    pub(super) fn expands(&self, text: &str) -> bool {
+        !text[self.opener.clone()].contains(['\'', '"', '\\'])
+    }
+
+    pub(super) fn moved(self, by: impl Fn(usize) -> usize) -> Self {
+        let range = |range: Range<usize>| by(range.start)..by(range.end);
+        Self {
+            operator: by(self.operator),
+            opener: range(self.opener),
+            body: range(self.body),
+            closer: range(self.closer),
+        }
+    }
+}
+
+/// All that would be here-documents if their `<<` is an operator, but for those at `ruled_out`.
+pub(super) fn candidates(text: &str, ruled_out: &[usize]) -> Vec<HereDocument> {
+    let mut found: Vec<HereDocument> = Vec::new();
+    for (operator, _) in text.match_indices("<<") {
+        let is_in_a_body = found
+            .iter()
+            .rev()
+            .take(8)
+            .any(|document| (document.body.start..document.closer.end).contains(&operator));
+        if !is_in_a_body && !ruled_out.contains(&operator) && !text[..operator].ends_with('<') {
+            found.extend(at(text, operator, found.last()));
+        }
+    }
+    found
+}
+
+fn at(text: &str, operator: usize, previous: Option<&HereDocument>) -> Option<HereDocument> {
+    let after = &text[operator + 2..];
+    let rest = after.strip_prefix('-').unwrap_or(after).trim_start_matches([' ', '\t']);
+    let (delimiter, length) = word(rest)?;
+    let opener = text.len() - rest.len()..text.len() - rest.len() + length;
+    // The bodies of one line's here-documents follow one another.
+    let line_end = match previous.filter(|previous| operator < previous.body.start) {
+        Some(previous) => previous.closer.end,
+        None => {
+            opener.end
+                + text[opener.end..]
+                    .match_indices('\n')
+                    .find(|&(at, _)| !text[..opener.end + at].ends_with('\\'))?
+                    .0
+        }
+    };
+    let mut end = line_end;
+    for line in text.get(line_end + 1..)?.split('\n') {
+        end += 1 + line.len();
+        if delimiter == if after.starts_with('-') { line.trim_start_matches('\t') } else { line } {
+            let closer = end - delimiter.len()..end;
+            return Some(HereDocument {
+                operator,
+                opener,
+                body: line_end + 1..closer.start,
+                closer,
+            });
+        }
+    }
+    None
+}
+
+/// The word that `text` starts with, less its quotes, and its length as written.
+fn word(text: &str) -> Option<(String, usize)> {
+    let (mut word, mut quote, mut chars) = (String::new(), None, text.char_indices());
+    while let Some((at, character)) = chars.next() {
+        match character {
+            '\'' | '"' if quote.is_none_or(|open| open == character) => {
+                quote = quote.xor(Some(character))
+            }
+            '\\' if quote.is_none() => word.push(chars.next()?.1),
+            ' ' | '\t' | '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')' if quote.is_none() => {
+                return (at > 0).then_some((word, at));
+            }
+            _ => word.push(character),
+        }
+    }
+    None
+}
+
+/// The text with each here-document turned into a plain `< file` of the same length.
+pub(super) fn masked(text: &str, documents: &[HereDocument]) -> String {
+    let mut masked = text.to_owned();
+    for document in documents {
+        for (range, filler) in [
+            (document.operator + 1..document.opener.end, "x"),
+            (document.body.start..document.closer.end, " "),
+        ] {
+            masked.replace_range(range.clone(), &filler.repeat(range.len()));
+        }
+    }
+    masked
+}

@@ -1,0 +1,219 @@
+//! How bash would read a word at a given place in a script.
+
+mod here_document;
+
+use std::ops::Range;
+
+pub use here_document::HereDocument;
+use tree_sitter::{Node, Parser, Tree};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Quoting {
+    Bare,
+    Single,
+    /// `$'...'`.
+    AnsiC,
+    /// Double quotes, or a here-document that expands variables.
+    Double,
+    /// A here-document that does not.
+    Verbatim(HereDocument),
+    /// Where bash evaluates even a variable's value as an expression.
+    Arithmetic,
+    Comment,
+}
+
+pub struct Script<'a> {
+    text: &'a str,
+    /// Of the text with its here-documents masked.
+    tree: Tree,
+    documents: Vec<HereDocument>,
+    /// From here on, a parse error may have put quotes out of step.
+    trusted_until: usize,
+}
+
+impl<'a> Script<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let mut parser = Parser::new();
+        parser
+            .set_language(&tree_sitter_bash::LANGUAGE.into())
+            .expect("the grammar fits the runtime");
+        let mut ruled_out = Vec::new();
+        loop {
+            let documents = here_document::candidates(text, &ruled_out);
+            let masked = here_document::masked(text, &documents);
+            let tree = parser.parse(&masked, None).expect("the parse has no time limit");
+            // A `<<` may also stand in a string, a comment or arithmetic.
+            let is_redirect = |&at: &usize| {
+                let operator = tree.root_node().descendant_for_byte_range(at, at + 1);
+                operator
+                    .and_then(|operator| operator.parent())
+                    .is_some_and(|parent| parent.kind() == "file_redirect")
+            };
+            match documents.iter().map(|document| document.operator).find(|at| !is_redirect(at)) {
+                Some(at) => ruled_out.push(at),
+                None => {
+                    return Self {
+                        text,
+                        trusted_until: first_doubt(tree.root_node(), &masked),
+                        tree,
+                        documents,
+                    };
+                }
+            }
+        }
+    }
+
+    /// None where that cannot be told. `word` should be a run of letters and digits.
+    pub fn quoting_at(&self, word: Range<usize>) -> Option<Quoting> {
+        match self.documents.iter().find(|document| {
+            (document.operator..document.opener.end).contains(&word.start)
+                || (document.body.start..document.closer.end).contains(&word.start)
+        }) {
+            _ if word.start >= self.trusted_until => None,
+            None => self.outside_documents(word),
+            Some(document) if !document.body.contains(&word.start) => None,
+            Some(document) if document.expands(self.text) => {
+                self.in_expanding(document.body.clone(), word)
+            }
+            Some(document) => Some(Quoting::Verbatim(document.clone())),
+        }
+    }
+
+    fn outside_documents(&self, word: Range<usize>) -> Option<Quoting> {
+        let root = self.tree.root_node();
+        let leaf = root.descendant_for_byte_range(word.start, word.end)?;
+        let mut path: Vec<_> =
+            std::iter::successors(Some(root), |node| node.child_with_descendant(leaf)).collect();
+        // A here-document that was not masked is one that is never closed.
+        if path.iter().any(|node| node.is_error() || node.kind() == "heredoc_redirect") {
+            return None;
+        }
+        // Quoting starts afresh inside `$(...)`.
+        let innermost = path.iter().rposition(|node| {
+            matches!(node.kind(), "command_substitution" | "process_substitution")
+        });
+        path.drain(..innermost.unwrap_or(0));
+        if path.windows(2).any(|pair| self.is_arithmetic(pair[0], pair[1], &path)) {
+            return Some(Quoting::Arithmetic);
+        }
+        let is_in_string = path.iter().any(|node| node.kind() == "string");
+        for node in path.iter().rev() {
+            return match node.kind() {
+                "comment" => Some(Quoting::Comment),
+                // In `"${x:-'a'}"` the single quotes are text, but in `"${x#'a'}"` they are quotes.
+                "raw_string" | "ansi_c_string" if is_in_string => None,
+                "raw_string" => Some(Quoting::Single),
+                "ansi_c_string" => Some(Quoting::AnsiC),
+                "string" => Some(Quoting::Double),
+                "regex" | "extglob_pattern" | "word" => {
+                    match in_pattern(&self.text[node.start_byte()..word.start])? {
+                        Quoting::Bare => continue,
+                        Quoting::Single if is_in_string && node.kind() == "word" => None,
+                        quoted => Some(quoted),
+                    }
+                }
+                "expansion" => Some(Quoting::Bare),
+                _ => continue,
+            };
+        }
+        Some(Quoting::Bare)
+    }
+
+    /// Such a body is text, but for its expansions, each of which reads as it would in double quotes.
+    fn in_expanding(&self, body: Range<usize>, word: Range<usize>) -> Option<Quoting> {
+        const BEFORE: &str = ": \"";
+        let mut at = body.start;
+        while at < word.start {
+            let closer = match self.text.as_bytes()[at..] {
+                [b'$', b'(', ..] => ')',
+                [b'$', b'{', ..] => '}',
+                [b'$', b'[', ..] => ']',
+                [b'`', ..] => '`',
+                _ => {
+                    at += if self.text.as_bytes()[at] == b'\\' { 2 } else { 1 };
+                    continue;
+                }
+            };
+            // It ends at the first closer that leaves nothing open.
+            let ends = self.text[at + 1..body.end]
+                .match_indices(closer)
+                .map(|(distance, _)| at + distance + 2)
+                .take(64);
+            let mut attempts = ends.map(|end| (end, format!("{BEFORE}{}\"", &self.text[at..end])));
+            let (end, code) =
+                attempts.find(|(_, code)| !Script::parse(code).tree.root_node().has_error())?;
+            if word.start < end {
+                let (inward, outward) =
+                    (|offset| offset + BEFORE.len() - at, |offset| offset + at - BEFORE.len());
+                return Some(
+                    match Script::parse(&code).quoting_at(inward(word.start)..inward(word.end))? {
+                        Quoting::Verbatim(document) => Quoting::Verbatim(document.moved(outward)),
+                        other => other,
+                    },
+                );
+            }
+            at = end;
+        }
+        Some(Quoting::Double)
+    }
+
+    fn is_arithmetic(&self, parent: Node<'_>, child: Node<'_>, path: &[Node<'_>]) -> bool {
+        let text_of =
+            |node: Option<Node<'_>>| node.map_or("", |node| &self.text[node.byte_range()]);
+        let in_double_brackets = || {
+            path.iter().any(|node| node.kind() == "test_command" && text_of(node.child(0)) == "[[")
+        };
+        let operator = text_of(parent.child_by_field_name("operator"));
+        match parent.kind() {
+            "arithmetic_expansion" => true,
+            "compound_statement" | "test_command" => text_of(parent.child(0)) == "((",
+            "c_style_for_statement" => parent.child_by_field_name("body") != Some(child),
+            "subscript" => !self.text.contains(" -A"),
+            "expansion" => operator == ":",
+            "binary_expression" => {
+                ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"].contains(&operator)
+                    && in_double_brackets()
+            }
+            "command" => text_of(parent.child_by_field_name("name")) == "let",
+            "declaration_command" => {
+                text_of(parent.child(1)).strip_prefix('-').is_some_and(|flags| flags.contains('i'))
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The grammar keeps some patterns whole, quotes and all. `before` is the start of one.
+fn in_pattern(before: &str) -> Option<Quoting> {
+    let (mut quoting, mut chars) = (Quoting::Bare, before.chars());
+    while let Some(character) = chars.next() {
+        quoting = match (character, quoting) {
+            ('\'', Quoting::Single) | ('"', Quoting::Double) => Quoting::Bare,
+            (_, Quoting::Single) => Quoting::Single,
+            ('\'', Quoting::Bare) => Quoting::Single,
+            ('"', _) => Quoting::Double,
+            ('`', _) => return None,
+            ('$', _) if chars.as_str().starts_with(['(', '[', '\'']) => return None,
+            ('\\', same) => chars.next().map(|_| same)?,
+            (_, same) => same,
+        };
+    }
+    Some(quoting)
+}
+
+/// The grammar rejects some valid scripts. An error that holds no quote leaves the rest readable.
+fn first_doubt(root: Node<'_>, text: &str) -> usize {
+    let mut doubt = usize::MAX;
+    let mut pending = vec![root];
+    while let Some(node) = pending.pop() {
+        let involves_quotes = |text: &str| text.contains(['\'', '"', '`']) || text.contains("<<");
+        if node.is_error() && involves_quotes(&text[node.byte_range()]) {
+            doubt = doubt.min(node.start_byte());
+        } else if node.is_missing() && involves_quotes(node.kind()) {
+            doubt = doubt.min(node.parent().map_or(0, |parent| parent.start_byte()));
+        } else if node.has_error() {
+            pending.extend(node.children(&mut node.walk()));
+        }
+    }
+    doubt
+}
