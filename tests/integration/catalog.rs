@@ -117,7 +117,8 @@ fn init_writes_a_workflow_of_each_format_that_lints_clean_and_runs() {
         assert_eq!(project.waypost(&["lint", "--json", path]).exits(0).json(), json!([]));
         assert_eq!(column(&listed(&project), "kind"), [format]);
 
-        let commit = "git init && git -c user.name=T -c user.email=t@example.com commit --allow-empty -m Begin";
+        let commit = "git init && git -c user.name=T -c user.email=t@example.com commit \
+                      --allow-empty -m Begin";
         assert!(project.program("bash").args(["-c", commit]).output().unwrap().status.success());
         let claude = FakeAgent::claude(&project, ["ok"]);
         project.waypost(&["run", target, "--input", "tidy up"]).exits(0);

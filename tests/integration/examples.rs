@@ -33,8 +33,8 @@ fn the_health_report_names_each_problem_in_a_plain_folder() {
     project.write("big.bin", vec![0; 2 << 20]);
     project.write(
         "docs/guide.md",
-        "[fine](../src/a%20b.c#top), [web](https://example.com), `[code](no.md)`\n\
-         [fine](guide.md) and [lost](gone.md)\n```\n[sample](no.md)\n```\n",
+        "[fine](../src/a%20b.c#top), [web](https://example.com), \
+         `[code](no.md)`\n[fine](guide.md) and [lost](gone.md)\n```\n[sample](no.md)\n```\n",
     );
     let report = health_report(&project);
     assert_has(&report, "Files to check: 3\n");

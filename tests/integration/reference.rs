@@ -19,7 +19,8 @@ fn assert_current(page: &str, text: &str) {
 fn the_rule_reference_is_current() {
     let mut page = "# Lint rules
 
-`UPDATE_DOCS=1 cargo test` generates this page from the rules' own documentation. The samples run as
+`UPDATE_DOCS=1 cargo test` generates this page from the rules' own documentation. The samples run \
+                    as
 tests. Carets mark what is flagged, and `--- PATH` begins a file of a folder.
 "
     .to_owned();
@@ -52,7 +53,8 @@ fn the_field_reference_is_current() {
         collect(shape, &mut records);
         for record in records {
             page += &format!(
-                "\n### Fields of {}\n\n| Field | Value | Default | Meaning |\n| --- | --- | --- | --- |\n",
+                "\n### Fields of {}\n\n| Field | Value | Default | Meaning |\n| --- | --- | --- | \
+                 --- |\n",
                 record.name
             );
             page.extend(

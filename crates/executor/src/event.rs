@@ -53,7 +53,7 @@ pub enum EventKind {
     Print {
         text: String,
         stream: Stream,
-        /// The step whose output this is, where output is passed on as it comes.
+        /// The step whose output this is, if others may be printing too.
         #[serde(skip_serializing_if = "Option::is_none")]
         name: Option<Arc<str>>,
     },
@@ -74,6 +74,22 @@ pub enum EventKind {
         ending: Ending,
         total_cost_usd: f64,
     },
+}
+
+impl Event {
+    /// The event as it may be written to a file.
+    pub fn for_logs(&self) -> Self {
+        let mut event = self.clone();
+        let questions = match &mut event.kind {
+            EventKind::Question(question) => std::slice::from_mut(question),
+            EventKind::RunEnded { ending: Ending::Asking { questions, .. }, .. } => questions,
+            _ => &mut [],
+        };
+        questions
+            .iter_mut()
+            .for_each(|question| question.prompt.clone_from(&question.prompt_for_logs));
+        event
+    }
 }
 
 /// Where a step is written. Lines count from 1.
@@ -129,6 +145,9 @@ pub struct Question {
     pub ask_id: String,
     pub agent_id: Arc<str>,
     pub prompt: String,
+    /// The same with no values from the environment, which only the person who is asked may see.
+    #[serde(skip)]
+    pub(crate) prompt_for_logs: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_at: Option<Timestamp>,
     /// Files for the person to look at.

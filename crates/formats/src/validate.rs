@@ -300,7 +300,7 @@ fn describe(node: &Node, wanted: Shape) -> String {
     let wants_scalar = matches!(wanted, Shape::Scalar(_));
     match &node.kind {
         Kind::Sequence(_) if wants_scalar => {
-            "not a list; put quotes around a value that starts with `[`".to_owned()
+            "not a list; put quotes around the whole value".to_owned()
         }
         Kind::Sequence(_) => "not a list".to_owned(),
         Kind::Mapping(_)

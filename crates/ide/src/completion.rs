@@ -64,7 +64,13 @@ pub fn complete(workflow: &Workflow, file: FileId, offset: usize) -> Option<Comp
             let is_quoted = text[..cursor.word.start()].ends_with(['"', '\'']);
             keys(record, &cursor, if has_colon || is_quoted { "" } else { ": " })
         }
-        (_, _, Values::Names) => return Some(names(cursor.word, false)),
+        (_, _, Values::Names) => {
+            // Nothing can depend on itself.
+            let own = cursor.siblings.iter().find(|(key, _)| matches!(*key, "id" | "name"));
+            let mut found = names(cursor.word, false);
+            found.items.retain(|item| own.is_none_or(|(_, name)| item.label != *name));
+            return Some(found);
+        }
         (_, _, Values::TopLevelNames) => return Some(names(cursor.word, true)),
         (_, _, Values::Variables) => return Some(variables(operand_at(text, cursor.word, offset))),
         (_, _, Values::Groups) => {
@@ -191,7 +197,7 @@ mod tests {
         let manifest = |line| {
             format!("nodes:\n  - {{id: a, command: ls}}\n  - id: b\n    command: ls\n    {line}\n")
         };
-        check_file(&manifest("depends_on: [‸"), "[] a b");
+        check_file(&manifest("depends_on: [‸"), "[] a");
         check_file(&manifest("‸"), "[] depends_on: when: loop: interactive: timeout_seconds:");
         let legacy =
             |line| format!("phases: [p, {{name: q}}]\nnodes:\n  a:\n    role: qa\n    {line}\n");
@@ -209,7 +215,7 @@ mod tests {
             )
         };
         check_file(&flow("goto: ‸"), "[] a c");
-        check_file(&flow("depends_on: ‸"), "[] a b c");
+        check_file(&flow("depends_on: ‸"), "[] a b");
         check_file(
             &flow("command: echo ${a.‸"),
             "[a.] n out input env. a.status b.status c.status",

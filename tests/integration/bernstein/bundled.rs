@@ -68,8 +68,8 @@ fn there_are_six_and_all_are_valid() {
 
 #[test]
 fn idea_to_pr_implements_until_the_tests_pass_and_prints_its_draft() {
-    let trial = Trial::new().writing("pull-request.md");
-    trial.run("idea-to-pr", &[("TEST_COMMAND", &failing_after(2))]).exits(0).shows("A note.");
+    let trial = Trial::new();
+    trial.run("idea-to-pr", &[("TEST_COMMAND", &failing_after(2))]).exits(0).shows("ok");
     assert_eq!(trial.roles(), ["architect", "backend", "backend", "reviewer"]);
 }
 
@@ -109,8 +109,8 @@ fn doc_update_rewrites_only_if_the_audit_finds_something() {
 
 #[test]
 fn security_review_verifies_three_searches_and_prints_the_report() {
-    let trial = Trial::new().writing("report.md");
-    trial.run("security-review", &[]).exits(0).shows("A note.");
+    let trial = Trial::new();
+    trial.run("security-review", &[]).exits(0).shows("ok");
     assert_eq!(trial.roles(), ["security", "security", "security", "adversary"]);
 }
 

@@ -1,13 +1,9 @@
 //! A manifest in an editor.
 
-#[allow(dead_code, clippy::duplicate_mod, reason = "the server's tests keep it private")]
-#[path = "../server/editor.rs"]
-mod editor;
-
 use serde_json::json;
 
-use self::editor::Editor;
 use super::with_nodes;
+use crate::support::editor::Editor;
 use crate::support::{FakeAgent, Project};
 
 const FLOW: &str = "flow.yaml";
@@ -57,7 +53,8 @@ fn a_node_is_not_offered_as_its_own_dependency() {
 
 #[test]
 fn a_legacy_node_completes_and_leads_to_its_phase() {
-    let text = "name: old\nphases:\n  - plan\n  - name: make\nnodes:\n  a:\n    phase: make\n    role: qa\n";
+    let text = "name: old\nphases:\n  - plan\n  - name: make\nnodes:\n  a:\n    phase: make\n    \
+                role: qa\n";
     let project = Project::new();
     let mut editor = Editor::start(&project);
     editor.open(FLOW, text);

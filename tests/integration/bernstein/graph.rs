@@ -39,7 +39,8 @@ fn a_failure_skips_all_that_follows_from_it_and_nothing_else() {
     let project = with_nodes(
         "
         - {id: broken, command: exit 3}
-        - {id: child, depends_on: [broken, apart], when: echo when >> trace, command: echo child >> trace}
+        - {id: child, depends_on: [broken, apart], when: echo when >> trace, command: echo child \
+         >> trace}
         - {id: grandchild, depends_on: [child], command: echo grandchild >> trace}
         - {id: apart, command: echo apart >> trace}
         - {id: later, depends_on: [apart], command: echo later >> trace}",
@@ -96,7 +97,8 @@ fn a_timeout_fails_a_command_or_a_test_and_ends_its_children() {
     let project = with_nodes(
         "
         - {id: body, timeout_seconds: 1, command: 'sleep 120 & echo $! > body; wait'}
-        - {id: guard, timeout_seconds: 1, when: 'sleep 120 & echo $! > guard; wait', command: touch ran}
+        - {id: guard, timeout_seconds: 1, when: 'sleep 120 & echo $! > guard; wait', command: \
+         touch ran}
         - id: check
           timeout_seconds: 1
           command: echo check >> trace

@@ -77,8 +77,8 @@ fn a_condition_reads_the_status_text_and_json_of_its_source() {
     let failing = ["output.absent > 1 or true", "not unknown", "output.empty", "result < 5", "0"];
     let node = |(number, condition): (usize, &&str)| {
         format!(
-            "\n  n{number:02}:\n    phase: all\n    role: qa\
-             \n    depends_on: [{{source: first, condition: \"{condition}\"}}]"
+            "\n  n{number:02}:\n    phase: all\n    role: qa\n    depends_on: [{{source: first, \
+             condition: \"{condition}\"}}]"
         )
     };
     let nodes: String = holding.iter().chain(&failing).enumerate().map(node).collect();

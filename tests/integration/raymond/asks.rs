@@ -158,15 +158,30 @@ fn on_ask_reject_refuses_a_rule_up_front_and_fails_on_any_other_ask() {
 fn on_a_terminal_the_question_is_asked_in_place() {
     let project = asking("");
     let (mut terminal, run) = Terminal::spawn(project.command(RUN));
-    terminal.answer("Ship it?", "typed\n");
+    terminal.answer("Type the answer", "typed\n");
     run.finish().prints("heard typed");
+}
+
+#[test]
+fn what_was_typed_before_the_question_is_not_its_answer() {
+    let project = Project::with_states(
+        r#"
+        START: {sh: 'until [ -e go ]; do sleep 0.01; done; echo "<ask next=\"END\">Ship it?</ask>"'}
+        END: {sh: 'echo "<result>heard $RAYMOND_INPUT</result>"'}"#,
+    );
+    let (mut terminal, run) = Terminal::spawn(project.command(RUN));
+    terminal.answer("Running", "early\nhalf");
+    terminal.answer("half", "");
+    project.write("go", "");
+    terminal.answer("Type the answer", "no\n");
+    run.finish().prints("heard no");
 }
 
 #[test]
 fn on_a_terminal_ctrl_d_leaves_the_question_for_later() {
     let project = asking("");
     let (mut terminal, run) = Terminal::spawn(project.command(RUN));
-    terminal.answer("Ship it?", "\x04");
+    terminal.answer("Type the answer", "\x04");
     assert_eq!(run.finish().exits(2).json()["asking"]["prompt"], "Ship it?");
     project.resume(&["--input", "later"]).prints("heard later");
 }

@@ -146,3 +146,20 @@ fn a_parked_agent_lets_the_others_finish_and_alone_is_resumed() {
     project.resume(&[]).prints("from main");
     assert_eq!(project.lines("trace"), ["END"]);
 }
+
+#[test]
+fn a_state_and_a_workflow_of_one_name_give_workers_different_ids() {
+    let project = Project::with_states(
+        r#"
+        START: {sh: 'echo "<fork next=\"W\">W</fork><fork-workflow>../w.yaml</fork-workflow>"'}
+        W: {sh: 'echo $RAYMOND_AGENT_ID >> ids; echo "<result></result>"'}"#,
+    );
+    project.write(
+        "w.yaml",
+        "states: {START: {sh: 'echo $RAYMOND_AGENT_ID >> ids; echo \"<result></result>\"'}}",
+    );
+    project.run(&[]).exits(0);
+    let mut ids = project.lines("ids");
+    ids.sort();
+    assert_eq!(ids, ["main", "main_w1", "main_w2"]);
+}

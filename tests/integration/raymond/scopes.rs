@@ -12,8 +12,8 @@ const FILES: [(&str, &str); 4] = [
     ("1_START.sh", "name=world\necho \"<goto input='$name'>GREET</goto>\"\n"),
     (
         "GREET.md",
-        "---\nmodel: haiku\nforce_implicit: true\n\
-         allowed_transitions: [{tag: goto, target: END.sh}]\n---\nGreet {{input}}.\n",
+        "---\nmodel: haiku\nforce_implicit: true\nallowed_transitions: [{tag: goto, target: \
+         END.sh}]\n---\nGreet {{input}}.\n",
     ),
     ("END.sh", "true\necho '<result>greeted</result>'\n"),
     ("README.md", "Not a state.\n"),
@@ -144,4 +144,21 @@ fn a_diagram_has_a_node_for_each_state_and_an_edge_for_each_transition() {
         END -->|result| __end__
         GREET -->|goto| END
     "#);
+}
+
+#[test]
+fn a_moved_workflow_resumes_even_without_its_first_state() {
+    let project = Project::with_states("\n  START: {sh: echo '<goto>B</goto>'}\n  B: {sh: exit 1}");
+    project.run(&[]).exits(1);
+    project.write_states("moved.yaml", "\n  B: {sh: echo '<result>fixed</result>'}");
+    project.resume(&["-m", "moved.yaml"]).prints("fixed");
+}
+
+#[test]
+fn a_script_with_crlf_still_finds_its_folder() {
+    let script =
+        "source \"$(dirname \"${BASH_SOURCE[0]}\")/lib\"\r\necho \"<result>$X</result>\"\r\n";
+    let project = Project::with("flow/START.sh", script);
+    project.write("flow/lib", "X=found\n");
+    project.waypost(&["run", "flow"]).prints("found");
 }

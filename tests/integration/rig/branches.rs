@@ -78,7 +78,8 @@ fn a_wait_gets_the_event_of_another_branch() {
           steps:
             - {name: wait, type: wait_event, event: build.*, save_as: got}
             - {name: build, command: echo v2, save_as: version}
-            - {name: tell, type: emit, event: build.done, data: {v: '${version}'}, depends_on: build}
+            - {name: tell, type: emit, event: build.done, data: {v: '${version}'}, depends_on: \
+         build}
         - {name: end, transform: '${got.v}'}",
     );
     project.run(&[]).prints("v2");

@@ -1,14 +1,10 @@
 //! A Rig workflow in the editor.
 
-#[allow(dead_code, clippy::duplicate_mod, reason = "the server's tests keep it to themselves")]
-#[path = "../server/editor.rs"]
-mod editor;
-
 use serde_json::json;
 
-use self::editor::Editor;
 use super::FLOW;
 use crate::support::Project;
+use crate::support::editor::Editor;
 
 const RELEASE: &str = "\
 name: release

@@ -155,7 +155,8 @@ fn a_sub_workflow_has_a_time_limit() {
 fn a_body_that_its_loops_time_limit_cut_short_is_no_longer_running() {
     let project = with_steps(
         "
-        - {name: each, loop_over: input, timeout_ms: 100, loop_body: {name: one, command: sleep 120}}
+        - {name: each, loop_over: input, timeout_ms: 100, loop_body: {name: one, command: sleep \
+         120}}
         - {name: report, transform: '${each.status} ${one.status}'}",
     );
     project.run(&["--input", "a"]).prints("error error");

@@ -21,8 +21,8 @@ fn a_sub_workflow_sees_only_its_defaults_and_inputs() {
     );
     project.write(
         "parts/greet.yaml",
-        "name: greet\ndefaults: {who: nobody, own: child}\n\
-         steps: [{name: say, command: 'echo ${own} greets ${who}'}]\n",
+        "name: greet\ndefaults: {who: nobody, own: child}\nsteps: [{name: say, command: 'echo \
+         ${own} greets ${who}'}]\n",
     );
     project.run(&["--input", "you; two"]).prints("child greets you; two");
 }

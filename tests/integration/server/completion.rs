@@ -1,6 +1,6 @@
-use super::editor::Editor;
 use super::{CLEAN, FLOW, NOTHING};
 use crate::support::Project;
+use crate::support::editor::Editor;
 
 /// Expects all that is offered at the `‸` in the body of a state.
 #[track_caller]

@@ -1,8 +1,8 @@
 use serde_json::json;
 
-use super::editor::{DIAGNOSTICS, Editor};
 use super::{BROKEN_LINK, CLEAN, FLOW, NOTHING};
 use crate::support::Project;
+use crate::support::editor::{DIAGNOSTICS, Editor};
 
 #[test]
 fn opening_a_file_reports_each_check_as_a_code() {

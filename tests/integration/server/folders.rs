@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::editor::Editor;
 use super::{CLEAN, FLOW, NOTHING};
 use crate::support::Project;
+use crate::support::editor::Editor;
 
 const START: &str = "flow/START.sh";
 const END: &str = "flow/END.sh";

@@ -7,7 +7,7 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 
 use super::FLOW;
-use super::editor::Editor;
+use crate::support::editor::Editor;
 use crate::support::{LspClient, Project};
 
 /// Each state notes its visit in `visits`. Only the first visit of `HOLD` waits.

@@ -1,6 +1,5 @@
 //! `waypost lsp`, as a real process over stdio.
 
-mod editor;
 mod gate;
 
 mod completion;

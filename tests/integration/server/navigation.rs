@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::editor::{Editor, string};
 use super::{CLEAN, FLOW, NOTHING};
 use crate::support::Project;
+use crate::support::editor::{Editor, string};
 
 #[test]
 fn a_name_leads_to_its_state() {

@@ -5,9 +5,9 @@ use std::ops::Range;
 use fastrand::Rng;
 use serde_json::json;
 
-use super::editor::Editor;
 use super::{BROKEN_LINK, CLEAN, FLOW, NOTHING};
 use crate::support::Project;
+use crate::support::editor::Editor;
 
 const ENCODINGS: [&str; 2] = ["utf-16", "utf-8"];
 

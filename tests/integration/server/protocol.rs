@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::editor::{DIAGNOSTICS, Editor};
 use super::questions::{ASK, SHOW_QUESTION};
 use super::{CLEAN, FLOW};
 use crate::support::Project;
+use crate::support::editor::{DIAGNOSTICS, Editor};
 
 #[test]
 fn a_request_right_behind_a_burst_of_edits_sees_them_all() {

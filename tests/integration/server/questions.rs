@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::FLOW;
-use super::editor::{Editor, string};
 use crate::support::Project;
+use crate::support::editor::{Editor, string};
 
 pub(super) const SHOW_QUESTION: &str = "window/showMessageRequest";
 

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::FLOW;
-use super::editor::{Editor, string};
 use super::gate::Gate;
 use crate::support::Project;
+use crate::support::editor::{Editor, string};
 
 const GREET: &str = "\
 states:

@@ -69,8 +69,8 @@ impl Shared {
         };
         write!(
             stream,
-            "HTTP/1.1 {status} Mock\r\ncontent-type: {kind}\r\ncontent-length: {}\r\n\
-             connection: close\r\n\r\n{body}",
+            "HTTP/1.1 {status} Mock\r\ncontent-type: {kind}\r\ncontent-length: {}\r\nconnection: \
+             close\r\n\r\n{body}",
             body.len()
         )
     }

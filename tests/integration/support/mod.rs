@@ -2,6 +2,7 @@
 
 mod agent;
 mod background;
+pub(crate) mod editor;
 mod kills;
 mod lsp_client;
 mod mock_api;

@@ -36,8 +36,8 @@ impl Request {
 /// Every response names another place, so that any status may be a redirect.
 pub(crate) fn response(status: u16, body: &str) -> String {
     format!(
-        "HTTP/1.1 {status} Mock\r\nlocation: /elsewhere\r\ncontent-length: {}\r\n\
-         connection: close\r\n\r\n{body}",
+        "HTTP/1.1 {status} Mock\r\nlocation: /elsewhere\r\ncontent-length: {}\r\nconnection: \
+         close\r\n\r\n{body}",
         body.len()
     )
 }

@@ -88,7 +88,8 @@ impl Row {
             source: source.to_owned(),
             error: waypost_lint::check(workflow)
                 .into_iter()
-                .find(|finding| finding.is_fatal)
+                .filter(|finding| finding.is_fatal)
+                .min_by_key(|finding| finding.rule != "yaml-syntax")
                 .map(|finding| finding.message),
         }
     }

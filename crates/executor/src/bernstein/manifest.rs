@@ -149,9 +149,10 @@ impl<'a> NodeRun<'a> {
             success,
             ..Process::shell(seam, &shell.code).map_err(|error| self.fail(error))?
         };
-        let step = self.interpreter.step(self.id, name, attempt);
+        let (label, step) =
+            (self.interpreter.label(self.id), self.interpreter.step(self.id, name, attempt));
         self.afresh_if_it_failed(attempt, async || {
-            seam.perform(&step, &process, &mut Passthrough::new(seam, name, true, Keep::Nothing))
+            seam.perform(&step, &process, &mut Passthrough::new(seam, label, true, Keep::Nothing))
                 .await
         })
         .await
@@ -184,11 +185,12 @@ impl<'a> NodeRun<'a> {
             .and_then(|agent| agent.effort.as_deref())
             .or(call.effort)
             .map(|effort| if effort == "normal" { "medium" } else { effort });
-        let (name, step) = (self.name, self.interpreter.step(self.id, self.name, attempt));
+        let (label, step) =
+            (self.interpreter.label(self.id), self.interpreter.step(self.id, self.name, attempt));
         let outcome = self
             .afresh_if_it_failed(attempt, async || {
                 let performed = seam.perform(&step, &call, &mut Unread { is_shown: true }).await?;
-                seam.print_output(name, &performed);
+                seam.print_output(label, &performed);
                 Ok(performed)
             })
             .await?;

@@ -18,6 +18,9 @@ use crate::{Checked, Ending, Failure, Launch, Place};
 
 const DEFAULT_JOBS: usize = 8;
 
+/// Of the skipped nodes, in an error.
+const MOST_NAMED: usize = 20;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Setup {
     /// For nodes that name none.
@@ -76,6 +79,7 @@ struct Interpreter<'a> {
     setup: Setup,
     /// For each node.
     places: Vec<Place>,
+    runs_alone: Vec<bool>,
 }
 
 /// A node or a phase's gate that did not succeed.
@@ -94,7 +98,7 @@ pub(crate) async fn interpret(
 ) -> Result<Ending, Halt> {
     let dag = dag_of(checked);
     let places = checked.places(dag.nodes.iter().map(|node| node.id.span.into()));
-    let interpreter = Interpreter { seam, dag, setup, places };
+    let interpreter = Interpreter { seam, dag, setup, places, runs_alone: dag.runs_alone() };
     let (setbacks, skipped) = match dag.is_legacy {
         true => interpreter.run_phases(checked).await?,
         false => interpreter.run_manifest().await?,
@@ -108,14 +112,22 @@ pub(crate) async fn interpret(
         .try_for_each(|visit| seam.journal.retire(visit, 0))?;
     let mut lines: Vec<_> =
         setbacks.iter().map(|setback| format!("{} {}", setback.what, setback.error)).collect();
-    let skipped: Vec<_> = skipped.iter().map(|&id| &*dag.nodes[id].id).collect();
-    lines.extend((!skipped.is_empty()).then(|| format!("skipped: {}", skipped.join(", "))));
+    let mut names: Vec<_> =
+        skipped.iter().take(MOST_NAMED).map(|&id| dag.nodes[id].id.to_string()).collect();
+    names.extend(
+        (skipped.len() > MOST_NAMED).then(|| format!("and {} more", skipped.len() - MOST_NAMED)),
+    );
+    lines.extend((!names.is_empty()).then(|| format!("skipped: {}", names.join(", "))));
     Ok(Ending::Failed(Failure { error: lines.join("\n"), place: Some(first.place.clone()) }))
 }
 
 impl Interpreter<'_> {
     fn step<'a>(&'a self, id: NodeId, name: &'a Arc<str>, attempt: u32) -> Step<'a> {
         Step::new(&self.dag.nodes[id].id, attempt, name, &self.seam.main, &self.places[id])
+    }
+
+    fn label(&self, id: NodeId) -> Option<&Arc<str>> {
+        (!self.runs_alone[id] && self.seam.job_limit() > 1).then_some(&self.dag.nodes[id].id.value)
     }
 
     fn setback(&self, id: NodeId, error: impl Into<String>, retry: Option<String>) -> Setback {

@@ -205,7 +205,7 @@ impl Interpreter<'_> {
                 .seam
                 .perform(&self.step(id, name, attempt), &call, &mut Unread { is_shown: true })
                 .await?;
-            self.seam.print_output(name, &performed);
+            self.seam.print_output(self.label(id), &performed);
             attempt += 1;
             let outcome = performed.outcome;
             if outcome.error.is_none()

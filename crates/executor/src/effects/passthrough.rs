@@ -22,7 +22,7 @@ pub(crate) enum Keep {
 
 pub(crate) struct Passthrough<'a> {
     seam: &'a Seam<'a>,
-    name: &'a Arc<str>,
+    label: Option<&'a Arc<str>>,
     shows_stdout: bool,
     keep: Keep,
     /// None once it is past the limit.
@@ -33,13 +33,13 @@ pub(crate) struct Passthrough<'a> {
 impl<'a> Passthrough<'a> {
     pub(crate) fn new(
         seam: &'a Seam<'a>,
-        name: &'a Arc<str>,
+        label: Option<&'a Arc<str>>,
         shows_stdout: bool,
         keep: Keep,
     ) -> Self {
         Self {
             seam,
-            name,
+            label,
             shows_stdout,
             keep,
             stdout: Some(String::new()),
@@ -63,7 +63,7 @@ impl Reader for Passthrough<'_> {
         let held = self.unfinished_lines.entry(stream).or_default();
         let (lines, rest) = text.split_at(text.rfind('\n').map_or(0, |end| end + 1));
         if !lines.is_empty() || held.len() > LONGEST_LINE {
-            self.seam.pass_on(self.name, stream, std::mem::take(held) + lines);
+            self.seam.pass_on(self.label, stream, std::mem::take(held) + lines);
         }
         held.push_str(rest);
     }
@@ -74,7 +74,7 @@ impl Reader for Passthrough<'_> {
 
     fn finish(&mut self) -> Result<String, String> {
         for (stream, line) in self.unfinished_lines.drain().filter(|(_, line)| !line.is_empty()) {
-            self.seam.pass_on(self.name, stream, line + "\n");
+            self.seam.pass_on(self.label, stream, line + "\n");
         }
         match self.stdout.take() {
             None if self.keep == Keep::All => {

@@ -1,5 +1,7 @@
 //! One attempt at a step, by its type.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 use waypost_formats::digest;
 use waypost_formats::rig::Action;
@@ -8,7 +10,7 @@ use waypost_syntax::Text;
 use super::fill::{Filler, Piece, to_text};
 use super::memory::{Key, Memory};
 use super::step::time_limit;
-use super::{Done, Interpreter, Lane, Spot, Talk, Trouble};
+use super::{Done, Interpreter, Lane, Retry, Spot, Talk, Trouble};
 use crate::effects::agent::{AgentCall, Conversation, Program, defuse};
 use crate::effects::process::Timeout;
 use crate::effects::{Effect, Reader, Unread};
@@ -54,7 +56,7 @@ impl Interpreter<'_> {
                 text => {
                     let text = to_text(&text);
                     if !spot.is_saved && !self.seam.is_catching_up() {
-                        self.seam.print(&spot.step().name.value, &text);
+                        self.seam.print(attempt.label(), &text);
                     }
                     Done::with(text)
                 }
@@ -72,6 +74,12 @@ impl Interpreter<'_> {
 impl<'a> Attempt<'a> {
     pub(super) fn filler(&self) -> Filler<'a> {
         self.interpreter.filler(self.spot, &self.lane.memory)
+    }
+
+    /// In a branch, output says whose it is.
+    pub(super) fn label(&self) -> Option<&'a Arc<str>> {
+        (!Arc::ptr_eq(&self.lane.name, &self.interpreter.seam.main))
+            .then_some(&self.spot.step().name.value)
     }
 
     /// `request` is a digest of all that the step asks for.
@@ -118,7 +126,7 @@ impl<'a> Attempt<'a> {
     /// Prints the output, unless it is saved.
     pub(super) fn conclude(&self, performed: Performed) -> Done {
         if !self.spot.is_saved {
-            self.interpreter.seam.print_output(&self.spot.step().name.value, &performed);
+            self.interpreter.seam.print_output(self.label(), &performed);
         }
         self.done(performed.outcome.output, performed.outcome.error)
     }
@@ -185,7 +193,7 @@ impl<'a> Attempt<'a> {
             if is_approved { "yes" } else { "no" }.to_owned(),
             (!is_approved).then(|| "was not approved".to_owned()),
         );
-        done.trouble.iter_mut().for_each(|trouble| trouble.is_final = true);
+        done.trouble.iter_mut().for_each(|trouble| trouble.retry = Retry::Forbidden);
         Ok(done)
     }
 }

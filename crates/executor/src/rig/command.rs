@@ -152,6 +152,13 @@ mod tests {
         ),
         ("cat <<-\"E\"\n\t§\n\t$x\n\tE", "§\n$x\n"),
         ("x=$(cat <<'EOF'\n§.\nEOF\n); printf %s \"$x\"", "§."),
+        (
+            "if cat <<END - /dev/fd/3 3<<'B'; then\nENDPOINT=§\n  END\n  `printf %s. §` $(printf \
+             %s. \"§\")\nEND\n\\t §\nB\n:; fi",
+            "ENDPOINT=§\n  END\n  §. §.\n\\t §\n",
+        ),
+        ("echo \"a <<E\n§\nE\n\" $((1 <<E\n))", "a <<E\n§\nE\n 1\n"),
+        ("x=§/b; printf %s \"${x#\"§\"/}\"; [[ $x =~ ^\"§\"/ ]] && printf ' yes'", "b yes"),
         ("printf %s $(( $(printf '1%.0s' §) + 1 ))", "2"),
     ];
 
@@ -216,7 +223,7 @@ mod tests {
 
     #[test]
     fn a_place_that_cannot_be_judged_fails() {
-        for template in ["echo \"never closed §", "cat <<§\nx\n§", "cat <<E\n`echo §`\nE"] {
+        for template in ["echo \"never closed §", "cat <<§\nx\n§", "cat <<E\n§"] {
             assert!(command(template, "x").is_err(), "{template}");
         }
     }

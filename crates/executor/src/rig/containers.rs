@@ -10,7 +10,7 @@ use waypost_formats::rig::{Action, Items, StepId, find_sub_workflow};
 use super::fill::to_text;
 use super::memory::{Key, Layer, Memory};
 use super::step::set_status;
-use super::{Done, Interpreter, Lane, Spot, Talk, Trouble};
+use super::{Done, Interpreter, Lane, Retry, Spot, Talk, Trouble};
 use crate::schedule::run_when_ready;
 use crate::seam::Halt;
 
@@ -25,17 +25,21 @@ pub(super) struct Tally {
 
 impl Tally {
     /// Gives back the step's output.
-    pub(super) fn add(&mut self, done: Done) -> String {
+    pub(super) fn add(&mut self, mut done: Done) -> String {
+        if let Some(trouble) =
+            done.trouble.as_mut().filter(|trouble| trouble.retry == Retry::Pointless)
+        {
+            trouble.retry = Retry::MayHelp;
+        }
         self.has_effects |= done.has_effects;
         match (&mut self.trouble, done.trouble) {
             (Some(first), Some(other)) if !first.is_watched && !other.is_watched => {
                 first.failure.error += &format!("\n{}", other.failure.error);
                 first.visits.extend(other.visits);
+                first.retry = first.retry.max(other.retry);
             }
             (Some(first), _) if !first.is_watched => {}
-            (first, other) => {
-                *first = other.map(|other| Trouble { is_final: false, ..other }).or(first.take())
-            }
+            (first, other) => *first = other.or(first.take()),
         }
         done.output
     }
@@ -245,8 +249,12 @@ fn items_of(source: Value) -> Result<Vec<Value>, String> {
         }
         scalar => {
             let text = to_text(&scalar);
-            let lines =
-                || text.lines().filter(|line| !line.trim().is_empty()).map(Value::from).collect();
+            let lines = || {
+                text.lines()
+                    .filter(|line| !line.trim().is_empty())
+                    .map(|line| line.trim_end_matches('\r').into())
+                    .collect()
+            };
             Ok(serde_json::from_str(&text).unwrap_or_else(|_| lines()))
         }
     }

@@ -98,10 +98,18 @@ struct Trouble {
     failure: Failure,
     /// Whether another step is ready for this, so that the run goes on.
     is_watched: bool,
-    /// Whether another attempt would be of no use.
-    is_final: bool,
+    retry: Retry,
     /// The failed effects, which a resume must do afresh if the run ends here.
     visits: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Retry {
+    MayHelp,
+    /// Not of this step, though one that holds it may come to it with other values.
+    Pointless,
+    /// A person said no.
+    Forbidden,
 }
 
 impl Done {
@@ -113,7 +121,7 @@ impl Done {
     fn refused(spot: &Spot<'_>, error: impl AsRef<str>) -> Self {
         Self {
             trouble: Some(Trouble {
-                is_final: true,
+                retry: Retry::Pointless,
                 visits: Vec::new(),
                 ..Trouble::at(spot, error.as_ref())
             }),
@@ -128,7 +136,12 @@ impl Trouble {
             error: format!("step `{}`: {error}", &*spot.step().name),
             place: Some(spot.place().clone()),
         };
-        Self { failure, is_watched: false, is_final: false, visits: vec![spot.visit.to_owned()] }
+        Self {
+            failure,
+            is_watched: false,
+            retry: Retry::MayHelp,
+            visits: vec![spot.visit.to_owned()],
+        }
     }
 }
 
@@ -156,7 +169,10 @@ pub(crate) async fn interpret(seam: &Seam<'_>, checked: Checked) -> Result<Endin
     };
     let (done, is_saved) = interpreter.run_flow(start, &mut lane).await?;
     let Some(mut trouble) = done.trouble else {
-        return Ok(Ending::Completed { result: Some(done.output), is_result_shown: !is_saved });
+        return Ok(Ending::Completed {
+            result: Some(done.output),
+            is_result_shown: !is_saved && !seam.is_catching_up(),
+        });
     };
     trouble.visits.iter().try_for_each(|visit| seam.journal.retire(visit, 0))?;
     trouble.failure.error = seam.secrets.hide(&trouble.failure.error).into_owned();

@@ -10,7 +10,7 @@ use waypost_formats::rig::{Action, JumpKind, Link};
 use super::fill::Filler;
 use super::flow::jumps_after;
 use super::memory::{Key, Memory};
-use super::{Done, Interpreter, Lane, Spot, Trouble};
+use super::{Done, Interpreter, Lane, Retry, Spot, Trouble};
 use crate::seam::{Halt, Step};
 use crate::store::Outcome;
 
@@ -57,7 +57,9 @@ impl Interpreter<'_> {
                 _ if is_false() => (skipped, Some(JumpKind::AFTER_FALSE_CONDITION)),
                 _ => {
                     set_status(&spot, &mut lane.memory, "running");
-                    (self.attempt_until_done(&spot, lane).await?, None)
+                    let ended = self.attempt_until_done(&spot, lane).await;
+                    // The run may go on after the time limit of a step that holds this one.
+                    (ended.inspect_err(|_| set_status(&spot, &mut lane.memory, "error"))?, None)
                 }
             };
             done.trouble.iter_mut().for_each(|trouble| trouble.is_watched |= step.is_watched);
@@ -79,7 +81,7 @@ impl Interpreter<'_> {
             (attempt, has_effects) = (attempt + 1, has_effects || done.has_effects);
             let Some(trouble) = &mut done.trouble else { return Ok(Done { has_effects, ..done }) };
             failed_visits.append(&mut trouble.visits);
-            if trouble.is_final || u64::from(attempt) == attempts {
+            if trouble.retry != Retry::MayHelp || u64::from(attempt) == attempts {
                 failed_visits.dedup();
                 trouble.visits = failed_visits;
                 return Ok(Done { has_effects, ..done });

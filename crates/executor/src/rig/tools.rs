@@ -72,7 +72,7 @@ impl Attempt<'_> {
         let may_be_read = spot.is_saved || spot.unit.has_join || spot.caller.is_some();
         let keep = if may_be_read { Keep::All } else { Keep::IfItFits };
         let mut reader =
-            Passthrough::new(self.interpreter.seam, &spot.step().name.value, !spot.is_saved, keep);
+            Passthrough::new(self.interpreter.seam, self.label(), !spot.is_saved, keep);
         let outcome = self.perform(request, process, &mut reader).await?.outcome;
         Ok(self.done(outcome.output, outcome.error))
     }
@@ -129,8 +129,15 @@ impl Attempt<'_> {
         let context = Some(parameters.parsed("context", 0_u32)?)
             .filter(|&lines| lines > 0)
             .map(|lines| format!("-C{lines}"));
-        let rest =
-            ["-rn", "-e", pattern, "--", parameters.text("path").unwrap_or(".")].map(str::to_owned);
+        let rest = [
+            "-rn",
+            "--exclude-dir=.waypost",
+            "-e",
+            pattern,
+            "--",
+            parameters.text("path").unwrap_or("."),
+        ]
+        .map(str::to_owned);
         let arguments: Vec<_> = ignore_case.into_iter().chain(context).chain(rest).collect();
         Ok(Process {
             program: seam.program("grep")?,

@@ -148,15 +148,15 @@ impl<'a> Seam<'a> {
         step.cancel.unwrap_or(&self.cancel)
     }
 
-    /// Gives the user a step's output as it comes.
-    pub(crate) fn pass_on(&self, name: &Arc<str>, stream: Stream, text: String) {
-        self.emit(EventKind::Print { text, stream, name: Some(name.clone()) });
+    /// Gives the user a step's output as it comes, with a label if others may be printing too.
+    pub(crate) fn pass_on(&self, label: Option<&Arc<str>>, stream: Stream, text: String) {
+        self.emit(EventKind::Print { text, stream, name: label.cloned() });
     }
 
-    pub(crate) fn print(&self, name: &Arc<str>, text: &str) {
+    pub(crate) fn print(&self, label: Option<&Arc<str>>, text: &str) {
         if !text.is_empty() {
             self.pass_on(
-                name,
+                label,
                 Stream::Stdout,
                 format!("{}\n", text.strip_suffix('\n').unwrap_or(text)),
             );
@@ -166,11 +166,11 @@ impl<'a> Seam<'a> {
     /// Prints the output of a success, unless that was done before this resume.
     pub(crate) fn print_output(
         &self,
-        name: &Arc<str>,
+        label: Option<&Arc<str>>,
         Performed { outcome, is_replayed }: &Performed,
     ) {
         if !is_replayed && outcome.error.is_none() {
-            self.print(name, &outcome.output);
+            self.print(label, &outcome.output);
         }
     }
 
@@ -367,7 +367,8 @@ impl<'a> Seam<'a> {
             ))),
             Halt::Store(error) => Ending::Failed(Failure::new(error)),
             Halt::OverBudget => Ending::Failed(Failure::new(format!(
-                "the run has cost ${:.4}, which is over its budget of ${}; resume it with a higher `--budget`",
+                "the run has cost ${:.4}, which is over its budget of ${}; resume it with a \
+                 higher `--budget`",
                 self.journal.cost(),
                 self.launch.budget.unwrap_or_default()
             ))),

@@ -148,6 +148,7 @@ impl Seam<'_> {
                 ask_id,
                 agent_id: step.agent.clone(),
                 prompt,
+                prompt_for_logs: self.secrets.hide(ask.prompt).into_owned(),
                 timeout_at,
                 files,
                 choices: ask.choices,

@@ -271,12 +271,15 @@ impl Journal {
         })
     }
 
-    /// How many steps a replay will find.
+    /// How many steps a replay will find, and one more if the run had gone on to a step that it must
+    /// now do afresh.
     pub(crate) fn count_recorded(&self) -> Result<u32, StoreError> {
-        let query = "SELECT count(*) FROM steps WHERE run = ? AND NOT is_superseded AND status IN \
-                     ('succeeded', 'failed', 'asking')";
-        self.store
-            .sql(|connection| connection.query_row(query, [self.run.number], |row| row.get(0)))
+        let query = "SELECT count(*) + (coalesce(max(number), 0) < ?2) FROM steps
+                     WHERE run = ?1 AND NOT is_superseded AND status IN ('succeeded', 'failed', \
+                     'asking')";
+        self.store.sql(|connection| {
+            connection.query_row(query, (self.run.number, self.run.step_count), |row| row.get(0))
+        })
     }
 
     pub(crate) fn next_number(&self) -> u32 {
@@ -365,12 +368,13 @@ impl Journal {
 
     /// The step with this number, or the one that began the latest visit to a step of this name.
     pub(crate) fn find_step(&self, name_or_number: &str) -> Result<Option<u32>, StoreError> {
+        // A node that its test left out has only the step `NODE (when)`.
         let query = "WITH live AS NOT MATERIALIZED (SELECT * FROM steps WHERE run = ?1 AND NOT \
-                     is_superseded)
-                     SELECT coalesce(
-                         (SELECT min(number) FROM live WHERE visit = (SELECT visit FROM live WHERE \
-                     name = ?2 ORDER BY number DESC)),
-                         (SELECT number FROM live WHERE number = ?3))";
+                     is_superseded),
+                     latest AS (SELECT visit FROM live WHERE name IN (?2, ?2 || ' (when)') ORDER \
+                     BY number DESC LIMIT 1)
+                     SELECT coalesce((SELECT min(number) FROM live WHERE visit IN latest),
+                                     (SELECT number FROM live WHERE number = ?3))";
         let values = params![
             self.run.number,
             name_or_number,

@@ -36,14 +36,8 @@ impl Dag {
     }
 
     fn ids_by_phase(&self) -> Vec<Vec<&str>> {
-        let mut ids = vec![Vec::new(); self.phases.len()];
-        for node in &self.nodes {
-            node.task()
-                .and_then(|task| task.phase)
-                .into_iter()
-                .for_each(|phase| ids[phase].push(&*node.id));
-        }
-        ids
+        let name = |id: &usize| &*self.nodes[*id].id;
+        self.nodes_by_phase().iter().map(|ids| ids.iter().map(name).collect()).collect()
     }
 
     pub fn describe(&self) -> String {

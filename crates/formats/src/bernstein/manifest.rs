@@ -3,7 +3,7 @@
 use waypost_syntax::yaml::{self, Entry};
 use waypost_syntax::{Span, Style, Text};
 
-use super::scalars::{as_boolean, as_integer, is_blank, text_of};
+use super::scalars::{Typed, as_boolean, as_integer, is_blank, text_of, typed};
 use super::table::AGENT_FIELDS;
 use super::{AgentWork, Dag, Edge, EdgeType, Job, Loop, Node, Shell, Work, check_not_empty};
 use crate::fault::{FaultKind, Gravity};
@@ -122,7 +122,7 @@ fn read_node(node: &yaml::Node, source: &str) -> Node {
         .get("depends_on")
         .map_or(&[][..], yaml::Node::items)
         .iter()
-        .filter(|item| !item.is_null());
+        .filter(|item| matches!(typed(item), Typed::String(_)));
     let edge = |source: &Text| Edge {
         source: source.clone(),
         node: None,

@@ -194,6 +194,44 @@ impl Dag {
         dependents
     }
 
+    /// For each node, whether every other one must end before it or start after it.
+    pub fn runs_alone(&self) -> Vec<bool> {
+        let (dependents, mut is_alone) = (self.dependents(), vec![false; self.nodes.len()]);
+        let mut waits: Vec<_> = self.nodes.iter().map(|node| node.depends_on.len()).collect();
+        let mut ready: Vec<_> = (0..waits.len()).filter(|&id| waits[id] == 0).collect();
+        // The nodes that have been passed, and that none since has waited for.
+        let mut loose_ends = FxHashSet::default();
+        while let Some(id) = ready.pop() {
+            self.nodes[id]
+                .depends_on
+                .iter()
+                .filter_map(|edge| edge.node)
+                .for_each(|source| _ = loose_ends.remove(&source));
+            is_alone[id] = ready.is_empty() && loose_ends.is_empty();
+            loose_ends.insert(id);
+            for &dependent in &dependents[id] {
+                waits[dependent] -= 1;
+                ready.extend((waits[dependent] == 0).then_some(dependent));
+            }
+        }
+        // A phase opens only when those before it have nothing left to run.
+        for ids in self.nodes_by_phase().iter().filter(|ids| ids.len() == 1) {
+            is_alone[ids[0]] = true;
+        }
+        is_alone
+    }
+
+    pub(super) fn nodes_by_phase(&self) -> Vec<Vec<NodeId>> {
+        let mut ids = vec![Vec::new(); self.phases.len()];
+        for (id, node) in self.nodes.iter().enumerate() {
+            node.task()
+                .and_then(|task| task.phase)
+                .into_iter()
+                .for_each(|phase| ids[phase].push(id));
+        }
+        ids
+    }
+
     /// Finds the source of each edge, and reports repeated names.
     pub(super) fn link(&mut self, validator: &mut Validator<'_>) {
         let mut repeat = |text: &Text, message| {

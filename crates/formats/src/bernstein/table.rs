@@ -43,6 +43,10 @@ fn within(node: &Node, range: RangeInclusive<i64>) -> Result<(), Mismatch> {
     })
 }
 
+fn not_blank(node: &Node) -> Result<(), Mismatch> {
+    if is_blank(node) { Err(Mismatch::Type) } else { Ok(()) }
+}
+
 fn slug(node: &Node) -> Result<(), Mismatch> {
     require(is_slug(string(node)?), || {
         "may have up to 64 of `a-z`, `0-9`, `_` and `-`, and starts with a letter or digit"
@@ -261,7 +265,8 @@ pub const MANIFEST: Shape = Shape::Record(&Record::new(
 ));
 
 const CONDITION: Shape = Shape::Scalar(&text(Values::Variables));
-const NODE_NAME: Shape = Shape::Scalar(&text(Values::Names));
+const NODE_NAME: Shape = Shape::Scalar(&string_of(not_blank, Values::Names));
+const PHASE_NAME: Shape = Shape::Scalar(&string_of(not_blank, Values::Any));
 
 const PHASE: Record = Record::new(
     "a phase",
@@ -378,7 +383,7 @@ pub const LEGACY: Shape = Shape::Record(&Record::new(
         Field::new("version", Shape::Any, "The workflow's own version.").default("1.0.0"),
         Field::new(
             "phases",
-            Shape::List(&Shape::Either(&ANY_SCALAR, &Shape::Record(&PHASE))),
+            Shape::List(&Shape::Either(&PHASE_NAME, &Shape::Record(&PHASE))),
             "The stages of the run, in order.",
         )
         .required(),

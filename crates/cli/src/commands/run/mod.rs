@@ -116,7 +116,7 @@ fn drive(run: Run, events: Option<File>, reporting: &Reporting) -> Result<ExitCo
 
 /// In one write, so that a reader never sees half a line.
 fn write_event(mut file: &File, event: &Event) -> io::Result<()> {
-    file.write_all((serde_json::to_string(event)? + "\n").as_bytes())
+    file.write_all((serde_json::to_string(&event.for_logs())? + "\n").as_bytes())
 }
 
 /// In the shape that scripts written for Raymond expect.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
-use std::sync::Arc;
+
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -18,8 +18,8 @@ pub(super) struct Progress {
     started: Instant,
     /// None off a terminal.
     live_line: Option<ProgressBar>,
-    /// Names and labels, by step.
-    running: RefCell<BTreeMap<u32, (Arc<str>, String)>>,
+    /// By step.
+    running: RefCell<BTreeMap<u32, String>>,
     /// While a question is open, what would otherwise be written over the answer.
     held: RefCell<Option<Vec<Line>>>,
 }
@@ -112,7 +112,7 @@ impl Progress {
                 if self.live_line.is_none() {
                     self.say(&format!("{DIM}→{DIM:#} {label}"));
                 }
-                self.running.borrow_mut().insert(step, (name, label));
+                self.running.borrow_mut().insert(step, label);
                 self.show_running(total_cost_usd);
             }
             EventKind::StepFinished {
@@ -150,7 +150,7 @@ impl Progress {
                 }
             }
             EventKind::Output { text, .. } => self.show_output(&text),
-            EventKind::Print { text, stream, name } => self.print(&text, stream, name.as_deref()),
+            EventKind::Print { text, stream, name } => self.print(text, stream, name.as_deref()),
             EventKind::Notice { message } => self.say(&terminal::warning(&message)),
             EventKind::RunEnded { ending, total_cost_usd } => {
                 self.show_ending(&run_id, &ending, total_cost_usd);
@@ -159,19 +159,16 @@ impl Progress {
         }
     }
 
-    /// While other steps run too, each line says whose it is.
-    fn print(&self, text: &str, stream: Stream, name: Option<&str>) {
-        let owner =
-            name.filter(|&name| self.running.borrow().values().any(|(other, _)| **other != *name));
-        let labelled = owner.map(|name| {
-            text.split_inclusive('\n').flat_map(|line| ["[", name, "] ", line]).collect::<String>()
+    fn print(&self, text: String, stream: Stream, label: Option<&str>) {
+        let labelled = label.map(|label| {
+            text.split_inclusive('\n').flat_map(|line| ["[", label, "] ", line]).collect()
         });
-        self.write(Line::PassedOn(stream, labelled.unwrap_or_else(|| text.to_owned())));
+        self.write(Line::PassedOn(stream, labelled.unwrap_or(text)));
     }
 
     fn show_running(&self, total_cost: f64) {
         let (Some(bar), running) = (&self.live_line, self.running.borrow()) else { return };
-        let mut parts: Vec<_> = running.values().take(3).map(|(_, label)| label.clone()).collect();
+        let mut parts: Vec<_> = running.values().take(3).cloned().collect();
         parts.extend((running.len() > 3).then(|| format!("+{}", running.len() - 3)));
         parts.extend((total_cost > 0.0).then(|| dollars(total_cost)));
         if running.len() <= 1 {

@@ -6,14 +6,14 @@ use std::ops::Range;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::support::{LspClient, Project};
+use super::{LspClient, Project};
 
-pub(super) const DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
+pub(crate) const DIAGNOSTICS: &str = "textDocument/publishDiagnostics";
 
-pub(super) struct Editor<'a> {
-    pub(super) client: LspClient,
+pub(crate) struct Editor<'a> {
+    pub(crate) client: LspClient,
     /// The server's.
-    pub(super) capabilities: Value,
+    pub(crate) capabilities: Value,
     project: &'a Project,
     buffers: HashMap<String, Buffer>,
 }
@@ -25,22 +25,22 @@ struct Buffer {
 
 impl<'a> Editor<'a> {
     /// With no optional capability, and the project as its workspace folder.
-    pub(super) fn start(project: &'a Project) -> Self {
+    pub(crate) fn start(project: &'a Project) -> Self {
         Self::capable_of(project, json!({}))
     }
 
-    pub(super) fn with_encoding(project: &'a Project, encoding: &str) -> Self {
+    pub(crate) fn with_encoding(project: &'a Project, encoding: &str) -> Self {
         let editor =
             Self::capable_of(project, json!({"general": {"positionEncodings": [encoding]}}));
         assert_eq!(editor.capabilities["positionEncoding"], encoding);
         editor
     }
 
-    pub(super) fn with_progress(project: &'a Project) -> Self {
+    pub(crate) fn with_progress(project: &'a Project) -> Self {
         Self::capable_of(project, json!({"window": {"workDoneProgress": true}}))
     }
 
-    pub(super) fn capable_of(project: &'a Project, capabilities: Value) -> Self {
+    pub(crate) fn capable_of(project: &'a Project, capabilities: Value) -> Self {
         // Started elsewhere, so that nothing works only by the server's own directory.
         let mut client = LspClient::start(project.command(&["lsp"]).current_dir(project.home()));
         let folder =
@@ -50,38 +50,38 @@ impl<'a> Editor<'a> {
         Self { client, capabilities, project, buffers: HashMap::new() }
     }
 
-    pub(super) fn uri(&self, path: &str) -> String {
+    pub(crate) fn uri(&self, path: &str) -> String {
         Url::from_file_path(self.project.path(path)).unwrap().into()
     }
 
     /// The buffer's text, or else the saved one.
-    pub(super) fn text(&self, path: &str) -> String {
+    pub(crate) fn text(&self, path: &str) -> String {
         self.buffers.get(path).map_or_else(|| self.project.read(path), |buffer| buffer.text.clone())
     }
 
-    pub(super) fn open(&mut self, path: &str, text: &str) {
+    pub(crate) fn open(&mut self, path: &str, text: &str) {
         self.open_as(&self.uri(path), text);
         self.buffers.insert(path.to_owned(), Buffer { text: text.to_owned(), version: 1 });
     }
 
-    pub(super) fn open_saved(&mut self, path: &str) {
+    pub(crate) fn open_saved(&mut self, path: &str) {
         self.open(path, &self.project.read(path));
     }
 
     /// A buffer that this editor keeps no track of.
-    pub(super) fn open_as(&mut self, uri: &str, text: &str) {
+    pub(crate) fn open_as(&mut self, uri: &str, text: &str) {
         let document = json!({"uri": uri, "languageId": "", "version": 1, "text": text});
         self.client.notify("textDocument/didOpen", json!({"textDocument": document}));
     }
 
     #[track_caller]
-    pub(super) fn replace(&mut self, path: &str, old: &str, new: &str) {
+    pub(crate) fn replace(&mut self, path: &str, old: &str, new: &str) {
         let start = self.text(path).find(old).expect("the text to replace");
         self.edit(path, &[(start..start + old.len(), new)]);
     }
 
     /// One notification. Each range is in bytes of the text that the change before it left.
-    pub(super) fn edit(&mut self, path: &str, changes: &[(Range<usize>, &str)]) {
+    pub(crate) fn edit(&mut self, path: &str, changes: &[(Range<usize>, &str)]) {
         let mut sent = Vec::new();
         for (range, new) in changes {
             let [start, end] = [range.start, range.end].map(|offset| self.position(path, offset));
@@ -92,7 +92,7 @@ impl<'a> Editor<'a> {
     }
 
     /// A change without a range.
-    pub(super) fn rewrite(&mut self, path: &str, text: &str) {
+    pub(crate) fn rewrite(&mut self, path: &str, text: &str) {
         self.buffers.get_mut(path).unwrap().text = text.to_owned();
         self.announce(path, vec![json!({"text": text})]);
     }
@@ -104,19 +104,19 @@ impl<'a> Editor<'a> {
         self.client.notify("textDocument/didChange", params);
     }
 
-    pub(super) fn save(&mut self, path: &str) {
+    pub(crate) fn save(&mut self, path: &str) {
         self.project.write(path, self.text(path));
         self.client.notify("textDocument/didSave", self.document(path));
     }
 
-    pub(super) fn close(&mut self, path: &str) {
+    pub(crate) fn close(&mut self, path: &str) {
         self.buffers.remove(path);
         self.client.notify("textDocument/didClose", self.document(path));
     }
 
     /// The next diagnostics for the buffer's present version, or without one if it is not open.
     #[track_caller]
-    pub(super) fn diagnostics(&mut self, path: &str) -> Vec<Value> {
+    pub(crate) fn diagnostics(&mut self, path: &str) -> Vec<Value> {
         let (uri, version) = (self.uri(path), json!(self.buffers.get(path).map(|it| it.version)));
         let published = self
             .client
@@ -126,7 +126,7 @@ impl<'a> Editor<'a> {
 
     /// Each of [`Self::diagnostics`] as its check and the text that it underlines.
     #[track_caller]
-    pub(super) fn findings(&mut self, path: &str) -> Vec<String> {
+    pub(crate) fn findings(&mut self, path: &str) -> Vec<String> {
         let diagnostics = self.diagnostics(path);
         let show =
             |it: &Value| format!("{} {}", string(&it["code"]), self.slice(path, &it["range"]));
@@ -135,7 +135,7 @@ impl<'a> Editor<'a> {
 
     /// A request at the `‸` of a snippet from the file.
     #[track_caller]
-    pub(super) fn request_at(&mut self, method: &str, path: &str, marked: &str) -> Value {
+    pub(crate) fn request_at(&mut self, method: &str, path: &str, marked: &str) -> Value {
         let start = self.text(path).find(&marked.replace('‸', "")).expect("the snippet");
         let mut params = self.document(path);
         params["position"] = self.position(path, start + marked.find('‸').unwrap());
@@ -143,14 +143,14 @@ impl<'a> Editor<'a> {
     }
 
     #[track_caller]
-    pub(super) fn completions(&mut self, path: &str, marked: &str) -> Vec<String> {
+    pub(crate) fn completions(&mut self, path: &str, marked: &str) -> Vec<String> {
         let list = self.request_at("textDocument/completion", path, marked);
         list["items"].as_array().into_iter().flatten().map(|item| string(&item["label"])).collect()
     }
 
     /// Applies the completion of that label.
     #[track_caller]
-    pub(super) fn accept(&mut self, path: &str, marked: &str, label: &str) {
+    pub(crate) fn accept(&mut self, path: &str, marked: &str, label: &str) {
         let list = self.request_at("textDocument/completion", path, marked);
         let item = list["items"].as_array().into_iter().flatten().find(|it| it["label"] == label);
         let edit = &item.unwrap_or_else(|| panic!("no {label} in {list}"))["textEdit"];
@@ -159,7 +159,7 @@ impl<'a> Editor<'a> {
 
     /// Each as `PATH:LINE`, with lines from 1.
     #[track_caller]
-    pub(super) fn definitions(&mut self, path: &str, marked: &str) -> Vec<String> {
+    pub(crate) fn definitions(&mut self, path: &str, marked: &str) -> Vec<String> {
         let locations = self.request_at("textDocument/definition", path, marked);
         let show = |location: &Value| {
             let line = location["range"]["start"]["line"].as_u64().unwrap() + 1;
@@ -172,39 +172,39 @@ impl<'a> Editor<'a> {
     }
 
     #[track_caller]
-    pub(super) fn lenses(&mut self, path: &str) -> Vec<Value> {
+    pub(crate) fn lenses(&mut self, path: &str) -> Vec<Value> {
         let lenses = self.client.request("textDocument/codeLens", self.document(path)).unwrap();
         lenses.as_array().cloned().unwrap_or_default()
     }
 
     /// Gives the result, or the error's message.
     #[track_caller]
-    pub(super) fn execute(&mut self, command: &str, argument: Value) -> Result<Value, String> {
+    pub(crate) fn execute(&mut self, command: &str, argument: Value) -> Result<Value, String> {
         let params = json!({"command": command, "arguments": [argument]});
         self.client.request("workspace/executeCommand", params).map_err(|it| string(&it["message"]))
     }
 
     #[track_caller]
-    pub(super) fn try_run(&mut self, path: &str, mut options: Value) -> Result<Value, String> {
+    pub(crate) fn try_run(&mut self, path: &str, mut options: Value) -> Result<Value, String> {
         options["uri"] = self.uri(path).into();
         self.execute("waypost.run", options)
     }
 
     /// Gives the run's id.
     #[track_caller]
-    pub(super) fn run(&mut self, path: &str) -> String {
+    pub(crate) fn run(&mut self, path: &str) -> String {
         string(&self.try_run(path, json!({})).unwrap()["runId"])
     }
 
     /// The next run event of that type.
     #[track_caller]
-    pub(super) fn event(&mut self, kind: &str) -> Value {
+    pub(crate) fn event(&mut self, kind: &str) -> Value {
         self.client.notification("waypost/runEvent", |event| event["type"] == kind)
     }
 
     /// The result of the next run to end, which must have completed.
     #[track_caller]
-    pub(super) fn result(&mut self) -> String {
+    pub(crate) fn result(&mut self) -> String {
         let ended = self.event("run_ended");
         assert_eq!(ended["status"], "completed", "{ended}");
         string(&ended["result"])
@@ -212,17 +212,17 @@ impl<'a> Editor<'a> {
 
     /// The server's next request of that method, to [`Self::reply`] to.
     #[track_caller]
-    pub(super) fn asked(&mut self, method: &str) -> Value {
+    pub(crate) fn asked(&mut self, method: &str) -> Value {
         self.client.receive(|message| message["method"] == method)
     }
 
-    pub(super) fn reply(&mut self, request: &Value, result: Value) {
+    pub(crate) fn reply(&mut self, request: &Value, result: Value) {
         self.client.send(json!({"id": request["id"], "result": result}));
     }
 
     /// Leaves by the book, with stdin still open.
     #[track_caller]
-    pub(super) fn quit(&mut self) {
+    pub(crate) fn quit(&mut self) {
         self.client.send(json!({"id": "last", "method": "shutdown"}));
         assert_eq!(self.client.receive(|it| it["id"] == "last").get("result"), Some(&Value::Null));
         self.client.send(json!({"method": "exit"}));
@@ -230,11 +230,11 @@ impl<'a> Editor<'a> {
     }
 
     #[track_caller]
-    pub(super) fn exit_code(&mut self) -> Option<i32> {
+    pub(crate) fn exit_code(&mut self) -> Option<i32> {
         self.client.wait_for_exit().expect("the server to end").code()
     }
 
-    pub(super) fn slice(&self, path: &str, range: &Value) -> String {
+    pub(crate) fn slice(&self, path: &str, range: &Value) -> String {
         self.text(path)[self.offsets(path, range)].to_owned()
     }
 
@@ -262,6 +262,6 @@ impl<'a> Editor<'a> {
 }
 
 #[track_caller]
-pub(super) fn string(value: &Value) -> String {
+pub(crate) fn string(value: &Value) -> String {
     value.as_str().unwrap_or_else(|| panic!("{value} is no string")).to_owned()
 }
