@@ -81,7 +81,8 @@ pub(crate) fn critical_path() -> Duration {
     SLOW + QUICK * (CHAINS as u32 - 1)
 }
 
-/// Each chain has its slow node in another layer, so waiting for whole layers takes 3.1 times as long.
+/// Each chain has its slow node in another layer, so waiting for whole layers takes 3.1 times as
+/// long.
 pub(crate) fn uneven_chains() -> String {
     let chain = |slow_layer| {
         let time = |layer| if layer == slow_layer { SLOW } else { QUICK };

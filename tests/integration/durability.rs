@@ -264,7 +264,8 @@ fn a_full_disk_stops_the_run_and_it_resumes_once_there_is_room() {
         START:
           sh: |
             n=$((RAYMOND_INPUT + 1)); echo $n >> trace
-            if ((n < 40)); then echo "<goto input='$n'>START</goto>"; else echo "<result>$n</result>"; fi"#,
+            if ((n < 40)); then echo "<goto input='$n'>START</goto>"
+            else echo "<result>$n</result>"; fi"#,
     );
     // With the signal ignored, a write past the limit fails as it does on a full disk.
     let mut cramped = project.program("bash");

@@ -1,6 +1,7 @@
 //! The real `claude` and `pi`, with a made-up key, against a mock of the API.
 //!
-//! Put them and Node 22 on `PATH`, and run `cargo test --test integration real_agents -- --ignored`.
+//! Put them and Node 22 on `PATH`, and run `cargo test --test integration real_agents --
+//! --ignored`.
 
 use std::io::{self, Write};
 use std::net::TcpStream;
@@ -38,7 +39,9 @@ fn run_pi(project: &Project, api: &MockApi) -> Finished {
     borrow(project, "node");
     let models = json!({"providers": {"mock": {
         "baseUrl": api.url, "api": "anthropic-messages", "apiKey": "made-up",
-        "models": [{"id": "m1", "cost": {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0}}],
+        "models": [{
+            "id": "m1", "cost": {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0},
+        }],
     }}});
     let settings = json!({"retry": {"enabled": false, "provider": {"maxRetries": 0}}});
     let folder = project.home().join(".pi/agent");

@@ -132,7 +132,9 @@ impl Run {
             total_cost_usd: journal.cost(),
         });
         let mut ending = tokio::select! {
-            ending = seam.supervise(setup.interpret(&seam, checked)) => ending.unwrap_or_else(|halt| seam.ending(halt)),
+            ending = seam.supervise(setup.interpret(&seam, checked)) => {
+                ending.unwrap_or_else(|halt| seam.ending(halt))
+            }
             never = seam.attend(&mut commands) => match never {},
         };
         if let Err(error) = journal.end_run(&ending)

@@ -96,7 +96,8 @@ impl<'a> Validator<'a> {
         );
     }
 
-    /// Checks a mapping that the table leaves to the reader. `until` is where the next value begins.
+    /// Checks a mapping that the table leaves to the reader. `until` is where the next value
+    /// begins.
     pub(crate) fn check_apart(&mut self, node: &Node, record: &Record, until: usize) {
         self.check_record(
             node,

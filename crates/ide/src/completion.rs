@@ -57,7 +57,8 @@ pub fn complete(workflow: &Workflow, file: FileId, offset: usize) -> Option<Comp
     let shape = cursor.path.iter().try_fold(part.shape, |shape, &step| shape.child(step))?;
     let items = match (cursor.slot, shape.as_record(), shape.values()) {
         (Slot::Prose, ..) => return None,
-        // A lone word after `- ` or a key may be either; with no keys beside it, a value is likelier.
+        // A lone word after `- ` or a key may be either; with no keys beside it, a value is
+        // likelier.
         (Slot::Key { has_colon }, Some(record), values)
             if has_colon || !cursor.siblings.is_empty() || !matches!(values, Values::Names) =>
         {

@@ -26,11 +26,12 @@ pub fn serve() -> io::Result<ExitCode> {
         let runs = service.inner().runs.clone();
         let (service, exit) = Guard::new(service);
         let interrupted = waypost_executor::interrupted()?;
+        let server = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket);
         // After `exit`, tower-lsp would wait for more input.
         let was_shut_down = tokio::select! {
             biased;
             Ok(was_shut_down) = exit => was_shut_down,
-            () = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).serve(service) => true,
+            () = server.serve(service) => true,
             () = interrupted => false,
         };
         runs.cancel_all().await;

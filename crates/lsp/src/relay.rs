@@ -49,7 +49,8 @@ impl Audience {
     }
 
     /// Blocks until the run has ended. A request to the client gets a task of its own, which is
-    /// never dropped: the run must not wait for it, and tower-lsp panics at a reply that nobody awaits.
+    /// never dropped: the run must not wait for it, and tower-lsp panics at a reply that nobody
+    /// awaits.
     pub(crate) fn relay(self, server: &runtime::Handle, run: Handle, events: Receiver<Event>) {
         let (status, statuses) = watch::channel(String::new());
         for event in events {

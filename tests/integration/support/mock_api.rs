@@ -93,15 +93,18 @@ impl Shared {
                 "end_turn",
             ),
             Answer::Tool(name, input) => (
-                json!({"type": "tool_use", "id": format!("toolu_{number}"), "name": name, "input": {}}),
+                json!({
+                    "type": "tool_use", "id": format!("toolu_{number}"), "name": name, "input": {},
+                }),
                 json!({"type": "input_json_delta", "partial_json": input.to_string()}),
                 "tool_use",
             ),
         };
         let events = [
             json!({"type": "message_start", "message": {
-                "id": format!("msg_{number}"), "type": "message", "role": "assistant", "content": [],
-                "model": request["model"], "usage": {"input_tokens": 1000, "output_tokens": 0},
+                "id": format!("msg_{number}"), "type": "message", "role": "assistant",
+                "content": [], "model": request["model"],
+                "usage": {"input_tokens": 1000, "output_tokens": 0},
             }}),
             json!({"type": "content_block_start", "index": 0, "content_block": block}),
             json!({"type": "content_block_delta", "index": 0, "delta": delta}),

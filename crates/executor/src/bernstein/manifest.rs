@@ -46,7 +46,8 @@ impl Interpreter<'_> {
     }
 }
 
-/// A node's effects are numbered: 0 is its `when`, and each iteration has two, its body and `until`.
+/// A node's effects are numbered: 0 is its `when`, and each iteration has two, its body and
+/// `until`.
 struct NodeRun<'a> {
     interpreter: &'a Interpreter<'a>,
     id: NodeId,

@@ -1,4 +1,5 @@
-//! Runs a workflow of the legacy dialect, whose nodes wait for their phase and for conditional edges.
+//! Runs a workflow of the legacy dialect, whose nodes wait for their phase and for conditional
+//! edges.
 
 use std::collections::BTreeSet;
 

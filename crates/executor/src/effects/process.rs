@@ -7,6 +7,7 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 use std::{fmt, io};
 
+use futures_util::future::OptionFuture;
 use process_wrap::tokio::ChildWrapper;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
@@ -110,6 +111,8 @@ const PIPE_CAPACITY: usize = 2 << 20;
 /// How long a process gets to clean up before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
 
+const NO_TERMINAL: &str = "wants to read the terminal, as for a password, and a step has none";
+
 impl Process {
     /// A command for bash, or for `sh` where there is none, in the directory where the run began.
     pub(crate) fn shell(seam: &Seam<'_>, code: &str) -> Result<Self, String> {
@@ -167,11 +170,11 @@ impl Process {
                 () = time::sleep(Duration::from_secs(1)), if exit.is_none() => {
                     if site.pid.get().is_some_and(platform::waits_for_terminal) {
                         end_tree(tree, site).await;
-                        return Some(Err("wants to read the terminal, as for a password, and a step has none".to_owned()));
+                        return Some(Err(NO_TERMINAL.to_owned()));
                     }
                     continue;
                 }
-                () = time::sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {
+                Some(()) = OptionFuture::from(deadline.map(time::sleep_until)) => {
                     if exit.is_some() {
                         break;
                     }

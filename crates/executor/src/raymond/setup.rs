@@ -80,7 +80,8 @@ pub(super) fn program_of(scope: &Scope) -> Program {
 
 type Seen = HashSet<(usize, StateId)>;
 
-/// Looks for the program of each state that a run from `starts` is seen to reach, here or elsewhere.
+/// Looks for the program of each state that a run from `starts` is seen to reach, here or
+/// elsewhere.
 fn find_programs(
     checked: &Checked,
     starts: &[StateId],

@@ -1,7 +1,7 @@
 //! Puts values into a shell command so that they stay text.
 //!
-//! No value is ever pasted. Each is handed to the shell as a variable, and its placeholder becomes a
-//! reference to that, quoted to suit where it stands. So even a misjudged place runs no code. The
+//! No value is ever pasted. Each is handed to the shell as a variable, and its placeholder becomes
+//! a reference to that, quoted to suit where it stands. So even a misjudged place runs no code. The
 //! exception is arithmetic, which evaluates a variable's value, and so takes only whole numbers.
 
 use std::ops::Range;
@@ -186,7 +186,12 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, cases: 400, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            cases: 400,
+            ..Config::default()
+        })]
 
         #[test]
         fn bash_gets_any_value_as_text(

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 use std::collections::{HashSet, VecDeque};
-use std::future::pending;
 
+use futures_util::future::OptionFuture;
 use serde_json::{Map, Value, json};
 use tokio::sync::Notify;
 use waypost_formats::digest;
@@ -123,17 +123,18 @@ impl Attempt<'_> {
         // On a resume, other branches first replay which events they took.
         seam.pause_for_others(self.spot.cancel).await?;
         let limit = time_limit(self.spot);
-        let expiry = async {
-            match limit {
-                Some(limit) => tokio::time::sleep(limit).await,
-                None => pending().await,
-            }
-        };
+        let missed = |why| Outcome::failed(format!("no event `{pattern}` {why}"));
         Ok(tokio::select! {
             biased;
-            event = events.take(pattern) => Some(Outcome { output: event.data, handle: Some(event.id), ..Outcome::default() }),
-            () = expiry => Some(Outcome::failed(format!("no event `{pattern}` came in time"))),
-            turn = seam.wait_for_turn(step, self.rank(true)) => turn.map(|()| limit.map(|_| Outcome::failed(format!("no event `{pattern}` can come"))))?,
+            event = events.take(pattern) => {
+                Some(Outcome { output: event.data, handle: Some(event.id), ..Outcome::default() })
+            }
+            Some(()) = OptionFuture::from(limit.map(tokio::time::sleep)) => {
+                Some(missed("came in time"))
+            }
+            turn = seam.wait_for_turn(step, self.rank(true)) => {
+                turn.map(|()| limit.map(|_| missed("can come")))?
+            }
         })
     }
 }

@@ -122,7 +122,8 @@ fn body_of(pieces: &[Piece<'_>]) -> String {
     for piece in pieces {
         match piece {
             Piece::Data(value) if is_json && is_in_string => {
-                // A backslash that the author left open must not take the value's first one with it.
+                // A backslash that the author left open must not take the value's first one with
+                // it.
                 body.extend(std::mem::take(&mut is_escaped).then_some('\\'));
                 let quoted = Value::from(value.as_str()).to_string();
                 body.push_str(&quoted[1..quoted.len() - 1]);
@@ -160,12 +161,17 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
         fn any_value_stays_one_value(value in r#"x["\\\n{}:,/?#&=%é😀 a]{0,12}"#) {
             let body = body_of(&pieces(r#" {"a": "\"§", "b": [§], "c": "\§"}"#, &value));
-            let expected = json!({"a": format!("\"{value}"), "b": [value], "c": format!("\\{value}")});
+            let (quoted, escaped) = (format!("\"{value}"), format!("\\{value}"));
+            let expected = json!({"a": quoted, "b": [value], "c": escaped});
             prop_assert_eq!(serde_json::from_str::<Value>(&body).unwrap(), expected);
             let url = url_of(&pieces("http://host/§/end?q=§", &value)).unwrap();
             prop_assert_eq!((url.path_segments().unwrap().count(), url.fragment()), (2, None));

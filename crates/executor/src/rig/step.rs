@@ -106,7 +106,8 @@ impl Interpreter<'_> {
         let (visit, lane_name, cancel) =
             (format!("{inner}timeout"), lane.name.clone(), spot.cancel.child_token());
         let marker = Step::new(&visit, 0, &spot.step().name.value, &lane_name, spot.place());
-        // If it timed out before, what finished in time is replayed, and the rest stops at once again.
+        // If it timed out before, what finished in time is replayed, and the rest stops at once
+        // again.
         let timed_out_before = self.seam.recall(&marker)?.inspect(|_| cancel.cancel()).is_some();
         let mut work = pin!(work(Spot { visit: &inner, cancel: &cancel, ..*spot }, lane));
         let ended = match tokio::time::timeout(limit, &mut work).await {

@@ -70,7 +70,8 @@ impl Units {
         )
     }
 
-    /// The project's workflows that have a trigger, each with it, in the order of their files' names.
+    /// The project's workflows that have a trigger, each with it, in the order of their files'
+    /// names.
     pub(super) fn listeners(&self, project: &Path) -> &[(Arc<str>, PathBuf)] {
         self.listeners.get_or_init(|| {
             let mut listed = catalog::all(project, &Disk);

@@ -120,7 +120,7 @@ impl<'a> Seam<'a> {
             marker: journal.run.marker(),
             programs: RefCell::default(),
             turns: Turns::default(),
-            // It only keeps a resume from saying things twice, and a broken store soon shows itself.
+            // It only keeps a resume from saying things twice; a broken store soon shows itself.
             left_to_replay: journal.count_recorded().unwrap_or(0).into(),
             scratch_files: RefCell::default(),
             journal,
@@ -226,8 +226,9 @@ impl<'a> Seam<'a> {
             marker: (&self.marker, number.to_string()),
             pid: &pid,
         };
-        // The effect is set going first, so that its process starts up while the journal is written.
-        // A crash in between loses nothing: its marker finds the process, and replay its position.
+        // The effect is set going first, so that its process starts up while the journal is
+        // written. A crash in between loses nothing: its marker finds the process, and replay its
+        // position.
         let mut work = pin!(effect.perform(&mut site));
         let early = work.as_mut().now_or_never();
         let recorded = self.record_start(step, number, E::KIND, effect.request(), pid.get());

@@ -18,7 +18,8 @@ impl Digests<'_> {
 }
 
 impl Seam<'_> {
-    /// Whether a resumed run is still on its way back to where it stopped, and has said all this before.
+    /// Whether a resumed run is still on its way back to where it stopped, and has said all this
+    /// before.
     pub(crate) fn is_catching_up(&self) -> bool {
         self.left_to_replay.get() > 0
     }
@@ -35,7 +36,8 @@ impl Seam<'_> {
             let now = now.to_column();
             let ((file_then, request_then), (file_now, request_now)) =
                 then.split_once(' ').zip(now.split_once(' ')).unwrap_or_default();
-            // In the same text, a request changes only with the environment, as when a key is renewed.
+            // In the same text, a request changes only with the environment, as when a key is
+            // renewed.
             if request_then != request_now && (file_then != file_now || **name != **step.name) {
                 return Err(self.stale(*number, name));
             }

@@ -61,8 +61,9 @@ pub struct StepRecord {
     pub error: Option<String>,
 }
 
-const RUNS: &str = "SELECT *, (SELECT coalesce(max(number), 0) FROM steps WHERE run = \
-                    runs.number) AS step_count FROM runs";
+const RUNS: &str = "
+    SELECT *, (SELECT coalesce(max(number), 0) FROM steps WHERE run = runs.number) AS step_count
+    FROM runs";
 
 impl Store {
     /// Newest first.

@@ -40,13 +40,19 @@ pub enum StoreError {
          runs prune {0}`"
     )]
     Unfinished(String),
-    #[error("{} was written by a newer waypost (store version {found}); please upgrade", path.display())]
+    #[error("{path} was written by a newer waypost (store version {found}); please upgrade")]
     TooNew { path: PathBuf, found: u32 },
-    #[error("the run store {} is damaged ({detail}). It is left as it is; move it away to start a new one", path.display())]
+    #[error(
+        "the run store {path} is damaged ({detail}). It is left as it is; move it away to start a \
+         new one"
+    )]
     Damaged { path: PathBuf, detail: String },
-    #[error("cannot write the run store {} ({detail}). Is the disk full? What was recorded before is safe", path.display())]
+    #[error(
+        "cannot write the run store {path} ({detail}). Is the disk full? What was recorded before \
+         is safe"
+    )]
     Unwritable { path: PathBuf, detail: String },
-    #[error("cannot use {}: {detail}", path.display())]
+    #[error("cannot use {path}: {detail}")]
     Other { path: PathBuf, detail: String },
 }
 
@@ -111,8 +117,9 @@ impl Store {
         store.sql(|connection| {
             // A commit then survives any crash of the process without waiting for the disk.
             connection.execute_batch(
-                "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA \
-                 journal_size_limit = 8388608",
+                "PRAGMA synchronous = NORMAL;
+                 PRAGMA journal_mode = WAL;
+                 PRAGMA journal_size_limit = 8388608",
             )?;
             // Closing would otherwise sync the whole log, which costs more than a short run.
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)

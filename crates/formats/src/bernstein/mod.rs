@@ -1,4 +1,5 @@
-//! Bernstein: a graph of commands and agents. It has two dialects, the manifest and the older phases.
+//! Bernstein: a graph of commands and agents. It has two dialects, the manifest and the older
+//! phases.
 
 pub mod condition;
 mod describe;
@@ -24,7 +25,10 @@ use crate::{Files, Model, Source, Workflow, catalog};
 /// Each workflow is its own file, followed by the nodes that it shares with others.
 macro_rules! bundle {
     ($($name:literal $(+ $shared:literal)*),+ $(,)?) => {
-        [$(($name, concat!(include_str!(concat!("bundled/", $name, ".yaml.in")), $(include_str!(concat!("bundled/", $shared, ".yaml.in"))),*))),+]
+        [$(($name, concat!(
+            include_str!(concat!("bundled/", $name, ".yaml.in")),
+            $(include_str!(concat!("bundled/", $shared, ".yaml.in"))),*
+        ))),+]
     };
 }
 

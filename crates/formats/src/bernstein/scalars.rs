@@ -1,4 +1,5 @@
-//! Scalars as Bernstein sees them: typed by YAML 1.1, and then converted as loosely as pydantic does.
+//! Scalars as Bernstein sees them: typed by YAML 1.1, and then converted as loosely as pydantic
+//! does.
 
 use waypost_syntax::Text;
 use waypost_syntax::yaml::{self, Node};

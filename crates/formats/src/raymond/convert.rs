@@ -177,11 +177,15 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(7),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
         fn any_text_survives(text in "[a-c \t\n#:'\"\\\\é😀\u{1b}-]{1,16}") {
-            let files = MemoryFiles::from_iter([("wf/START.sh", text.clone()), ("wf/Z.sh", text.clone())]);
+            let files = MemoryFiles::from_iter(["wf/START.sh", "wf/Z.sh"].map(|it| (it, &*text)));
             let yaml = convert(&load("wf", &files), &files).unwrap().yaml;
             let converted = load("wf.yaml", &MemoryFiles::from_iter([("wf.yaml", yaml.clone())]));
             let scope = converted.as_raymond().unwrap();

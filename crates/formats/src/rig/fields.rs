@@ -60,7 +60,8 @@ impl<'a> Fields<'a> {
         self.step.entry("command").into_iter().chain(configured).filter(is_given)
     }
 
-    /// Checks the step's own fields. Gives None for a label, and for a step whose type is not known.
+    /// Checks the step's own fields. Gives None for a label, and for a step whose type is not
+    /// known.
     pub(super) fn check(
         self,
         is_nested: bool,

@@ -6,9 +6,9 @@ use waypost_formats::suggest::{MAX_SUGGESTIONS, closest};
 use crate::report::Report;
 
 rule! {
-    /// A transition, jump or dependency names something that does not exist. Tags in prompts and scripts
-    /// are checked too, unless the name is worked out at run time. A state's rules, if it has any,
-    /// overrule the tags in its prompt.
+    /// A transition, jump or dependency names something that does not exist. Tags in prompts and
+    /// scripts are checked too, unless the name is worked out at run time. A state's rules, if it
+    /// has any, overrule the tags in its prompt.
     ///
     /// ```text
     /// states:

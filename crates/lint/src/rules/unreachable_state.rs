@@ -4,8 +4,8 @@ use waypost_formats::outline::cycles_among;
 use crate::report::Report;
 
 rule! {
-    /// No path leads from the entry to this state, node or step. The rule is silent when a reachable state could
-    /// go anywhere, as one with a computed target can.
+    /// No path leads from the entry to this state, node or step. The rule is silent when a
+    /// reachable state could go anywhere, as one with a computed target can.
     ///
     /// ```text
     /// states:

@@ -119,7 +119,8 @@ impl<'a> Script<'a> {
         Some(Quoting::Bare)
     }
 
-    /// Such a body is text, but for its expansions, each of which reads as it would in double quotes.
+    /// Such a body is text, but for its expansions, each of which reads as it would in double
+    /// quotes.
     fn in_expanding(&self, body: Range<usize>, word: Range<usize>) -> Option<Quoting> {
         const BEFORE: &str = ": \"";
         let mut at = body.start;

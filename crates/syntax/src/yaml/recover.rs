@@ -46,7 +46,8 @@ pub fn parse_part(source: &str, part: Range<usize>) -> Document {
                 break (pass, true);
             }
         };
-        // Dropping a line from between brackets may unbalance them, which is not the author's fault.
+        // Dropping a line from between brackets may unbalance them, which is not the author's
+        // fault.
         let flow = repair.flow.map(|at| patched.span(at..at));
         if let Some((message, range)) = repair.error
             && (flow.is_none() || flow != last_flow)

@@ -106,21 +106,28 @@ proptest! {
     fn emitted_documents_agree_with_serde_yaml(value in any_value(), windows: bool) {
         let root = Value::Mapping([("root".into(), value)].into_iter().collect());
         let source = serde_yaml::to_string(&root).unwrap();
-        assert_agrees(&if windows { format!("\u{feff}{}", source.replace('\n', "\r\n")) } else { source });
+        let saved_on_windows = format!("\u{feff}{}", source.replace('\n', "\r\n"));
+        assert_agrees(if windows { &saved_on_windows } else { &source });
     }
 
     #[test]
     fn scalars_of_many_lines_agree_with_serde_yaml(
         lines in prop::collection::vec("[a-zé😀]{1,5}( {1,2}[a-z日]{1,5}){0,3} ?\n?", 1..5),
         (open, close) in prop::sample::select(vec![
-            ("", ""), ("'", "'"), ("\"", "\""), ("|\n    ", ""), (">-\n    ", ""), ("&a |+ # c\n    ", ""),
+            ("", ""), ("'", "'"), ("\"", "\""),
+            ("|\n    ", ""), (">-\n    ", ""), ("&a |+ # c\n    ", ""),
         ]),
     ) {
-        assert_agrees(&format!("a:\n  é: {open}{}{close}\n  b: [x, {{y: z}}]\n", lines.join("\n    ")));
+        let text = lines.join("\n    ");
+        assert_agrees(&format!("a:\n  é: {open}{text}{close}\n  b: [x, {{y: z}}]\n"));
     }
 
     #[test]
-    fn no_edit_of_the_fixture_panics(at in 0..FIXTURE.len(), cut in 0..12usize, typed in "[\\[\\]{}:,'\"|>&*!#?\\\\\t\n\r é-]{0,4}") {
+    fn no_edit_of_the_fixture_panics(
+        at in 0..FIXTURE.len(),
+        cut in 0..12usize,
+        typed in "[\\[\\]{}:,'\"|>&*!#?\\\\\t\n\r é-]{0,4}",
+    ) {
         let (start, end) = (FIXTURE.floor_char_boundary(at), FIXTURE.floor_char_boundary(at + cut));
         exercise(&format!("{}{typed}{}", &FIXTURE[..start], &FIXTURE[end..]), start);
     }

@@ -34,7 +34,8 @@ fn check(workflow: &Workflow, dag: &Dag, report: &mut Report<'_>) {
     }
 }
 
-/// Any spelling of the word between the brace at `start` and the next, with a second pair if there is one.
+/// Any spelling of the word between the brace at `start` and the next, with a second pair if there
+/// is one.
 fn braced_goal(text: &str, start: usize) -> Option<Range<usize>> {
     let (word, rest) = text[start + 1..].trim_start_matches(' ').split_at_checked("goal".len())?;
     let rest = rest

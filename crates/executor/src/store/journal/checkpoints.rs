@@ -1,0 +1,58 @@
+//! Where an interpreter stands, so that a resume need not replay the whole run.
+
+use rusqlite::{Connection, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Journal;
+use crate::store::StoreError;
+use crate::store::columns::Json;
+
+pub(super) struct Checkpoint {
+    lane: String,
+    after_step: u32,
+    snapshot: Option<String>,
+}
+
+impl Checkpoint {
+    pub(super) fn insert(&self, connection: &Connection, run: i64) -> rusqlite::Result<usize> {
+        let Self { lane, after_step, snapshot } = self;
+        let insert =
+            "INSERT INTO checkpoints (run, lane, after_step, snapshot) VALUES (?, ?, ?, ?)";
+        connection.prepare_cached(insert)?.execute(params![run, lane, after_step, snapshot])
+    }
+}
+
+impl Journal {
+    /// Notes an interpreter's position in one of its lanes. None ends the lane.
+    pub(crate) fn checkpoint(
+        &self,
+        lane: &str,
+        snapshot: Option<&impl Serialize>,
+    ) -> Result<(), StoreError> {
+        let snapshot = snapshot.map(serde_json::to_string).transpose();
+        let snapshot =
+            snapshot.map_err(|error| StoreError::from_io(&self.store.folder)(error.into()))?;
+        self.unwritten.borrow_mut().push(Checkpoint {
+            lane: lane.to_owned(),
+            after_step: self.last_step.get(),
+            snapshot,
+        });
+        Ok(())
+    }
+
+    /// The latest position of each lane that has not ended, oldest first.
+    pub(crate) fn positions<T: DeserializeOwned>(&self) -> Result<Vec<T>, StoreError> {
+        let query = "
+            SELECT snapshot FROM checkpoints
+            WHERE snapshot IS NOT NULL
+              AND id IN (SELECT max(id) FROM checkpoints WHERE run = ? GROUP BY lane)
+            ORDER BY id";
+        self.store.sql(|connection| {
+            connection
+                .prepare(query)?
+                .query_map([self.run.number], |row| Ok(row.get::<_, Json<T>>(0)?.0))?
+                .collect()
+        })
+    }
+}

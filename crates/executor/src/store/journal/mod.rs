@@ -1,0 +1,179 @@
+//! The record of one run, written by the process that owns it.
+//!
+//! Any prefix of its writes is a state that the run can go on from. A step's outcome is committed
+//! before anything acts on it. A checkpoint is committed only with the next write, since replaying
+//! that outcome would make it again.
+
+mod checkpoints;
+mod steps;
+
+use std::cell::{Cell, RefCell};
+use std::fs;
+use std::path::PathBuf;
+
+use checkpoints::Checkpoint;
+use rusqlite::{Connection, params};
+pub(crate) use steps::{NewStep, Outcome, Recorded};
+
+use super::columns::{Json, Millis};
+use super::ownership::Ownership;
+use super::{RunRecord, RunStatus, Store, StoreError};
+use crate::{Ending, Launch};
+
+pub(crate) struct Journal {
+    store: Store,
+    /// As it was when ownership was taken.
+    pub(crate) run: RunRecord,
+    last_step: Cell<u32>,
+    cost: Cell<f64>,
+    unwritten: RefCell<Vec<Checkpoint>>,
+    _ownership: Ownership,
+}
+
+impl Journal {
+    pub(crate) fn create(
+        store: Store,
+        id: &str,
+        format: &str,
+        launch: &Launch,
+    ) -> Result<Self, StoreError> {
+        match store.run(id) {
+            Err(StoreError::UnknownRun(_)) => {}
+            Ok(earlier) if earlier.status == RunStatus::Completed => set_aside(&store, &earlier)?,
+            Ok(earlier) if earlier.status == RunStatus::Running => {
+                return Err(StoreError::Owned(id.to_owned()));
+            }
+            Ok(_) => return Err(StoreError::Unfinished(id.to_owned())),
+            Err(error) => return Err(error),
+        }
+        let inserted = store.transaction(|connection| {
+            let token = format!("{:016X}", fastrand::u64(..));
+            connection.execute(
+                "INSERT OR IGNORE INTO runs (id, token, format, status, started_at, launch)
+                 VALUES (?, ?, ?, ?, ?, ?)",
+                params![id, token, format, RunStatus::Running, Millis::now(), Json(launch)],
+            )
+        })?;
+        if inserted == 0 {
+            return Err(StoreError::Owned(id.to_owned()));
+        }
+        Self::own(store, id)
+    }
+
+    /// Takes ownership, and changes nothing in the store.
+    pub(crate) fn open(store: Store, id: &str) -> Result<Self, StoreError> {
+        let journal = Self::own(store, id)?;
+        // With this process as its owner, a run that still says `Running` is one that was killed.
+        if journal.run.status == RunStatus::Running {
+            journal.store.end_orphans(&journal.run)?;
+        }
+        Ok(journal)
+    }
+
+    fn own(store: Store, id: &str) -> Result<Self, StoreError> {
+        let ownership = store.take_ownership(store.run(id)?.number, id)?;
+        let run = store.run(id)?;
+        let (last_step, cost) = (run.step_count.into(), run.cost_usd.into());
+        Ok(Self {
+            store,
+            run,
+            last_step,
+            cost,
+            unwritten: RefCell::default(),
+            _ownership: ownership,
+        })
+    }
+
+    pub(crate) fn tasks_folder(&self) -> PathBuf {
+        self.store.tasks_folder(&self.run.run_id)
+    }
+
+    pub(crate) fn scratch_folder(&self) -> PathBuf {
+        self.store.scratch_folder(self.run.number)
+    }
+
+    pub(crate) fn cost(&self) -> f64 {
+        self.cost.get()
+    }
+
+    fn write(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<usize>,
+    ) -> Result<(), StoreError> {
+        self.store.transaction(|connection| {
+            for checkpoint in self.unwritten.borrow().iter() {
+                checkpoint.insert(connection, self.run.number)?;
+            }
+            work(connection)
+        })?;
+        self.unwritten.borrow_mut().clear();
+        Ok(())
+    }
+
+    /// Marks the run as going on again, from just before step `from` if that is given.
+    pub(crate) fn reopen(&self, launch: &Launch, from: Option<u32>) -> Result<(), StoreError> {
+        let run = self.run.number;
+        self.write(|connection| {
+            if let Some(from) = from {
+                connection.execute(
+                    "DELETE FROM checkpoints WHERE run = ? AND after_step >= ?",
+                    (run, from),
+                )?;
+                connection.execute(
+                    "UPDATE steps SET is_superseded = 1 WHERE run = ? AND number >= ?",
+                    (run, from),
+                )?;
+            }
+            connection.execute(
+                "UPDATE steps SET status = 'interrupted'
+                 WHERE run = ? AND (status = 'running' OR status = 'asking' AND is_superseded)",
+                [run],
+            )?;
+            connection.execute(
+                "UPDATE runs
+                 SET status = ?, launch = ?, ended_at = NULL, result = NULL, error = NULL
+                 WHERE number = ?",
+                params![RunStatus::Running, Json(launch), run],
+            )
+        })
+    }
+
+    pub(crate) fn end_run(&self, ending: &Ending) -> Result<(), StoreError> {
+        let (status, result, error) = match ending {
+            Ending::Completed { result, .. } => (RunStatus::Completed, result.as_ref(), None),
+            Ending::Asking { .. } => (RunStatus::Asking, None, None),
+            Ending::Failed(failure) => (RunStatus::Failed, None, Some(&failure.error)),
+            Ending::Cancelled => (RunStatus::Cancelled, None, None),
+        };
+        // Anything left there is overwritten by a resume, and removed with the run.
+        let _ = fs::remove_dir_all(self.scratch_folder());
+        self.write(|connection| {
+            // The next answer must go to a question that was shown, not one of an earlier pause.
+            if let Ending::Asking { questions, .. } = ending {
+                let shown: Vec<_> = questions.iter().map(|question| question.step).collect();
+                let update = "
+                    UPDATE steps SET status = 'interrupted'
+                    WHERE run = ? AND status = 'asking'
+                      AND number NOT IN (SELECT value FROM json_each(?))";
+                connection.execute(update, (self.run.number, Json(shown)))?;
+            }
+            let update =
+                "UPDATE runs SET status = ?, ended_at = ?, result = ?, error = ? WHERE number = ?";
+            connection
+                .execute(update, params![status, Millis::now(), result, error, self.run.number])
+        })
+    }
+}
+
+/// Frees a completed run's id, and keeps the run as `ID.NUMBER`, which no user can choose.
+fn set_aside(store: &Store, run: &RunRecord) -> Result<(), StoreError> {
+    let _ownership = store.take_ownership(run.number, &run.run_id)?;
+    let id = format!("{:.200}.{}", run.run_id, run.number);
+    let tasks = store.tasks_folder(&run.run_id);
+    if tasks.exists() {
+        fs::rename(&tasks, store.tasks_folder(&id)).map_err(StoreError::from_io(&tasks))?;
+    }
+    store.sql(|connection| {
+        connection.execute("UPDATE runs SET id = ? WHERE number = ?", (id, run.number)).map(drop)
+    })
+}

@@ -1,0 +1,253 @@
+//! A run's steps: recording each, and finding it again.
+
+use jiff::Timestamp;
+use rusqlite::{OptionalExtension, params};
+
+use super::Journal;
+use crate::store::StoreError;
+use crate::store::columns::Millis;
+use crate::{StepKind, StepStatus};
+
+/// What came of an effect.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outcome {
+    pub(crate) output: String,
+    /// Why the effect failed, if it did.
+    pub(crate) error: Option<String>,
+    /// The end of all that a process wrote.
+    pub(crate) log: String,
+    /// The agent program's id for the conversation, or the id of the event that was taken.
+    pub(crate) handle: Option<String>,
+    pub(crate) cost: f64,
+}
+
+impl Outcome {
+    pub(crate) fn failed(error: impl ToString) -> Self {
+        Self { error: Some(error.to_string()), ..Self::default() }
+    }
+
+    pub(crate) fn status(&self) -> StepStatus {
+        if self.error.is_some() { StepStatus::Failed } else { StepStatus::Succeeded }
+    }
+}
+
+pub(crate) struct NewStep<'a> {
+    pub(crate) number: u32,
+    pub(crate) visit: &'a str,
+    pub(crate) attempt: u32,
+    pub(crate) name: &'a str,
+    pub(crate) agent: &'a str,
+    pub(crate) kind: StepKind,
+    pub(crate) request: &'a str,
+    pub(crate) pid: Option<u32>,
+    pub(crate) digests: Option<String>,
+}
+
+pub(crate) enum Recorded {
+    Finished { number: u32, name: String, digests: Option<String>, outcome: Outcome },
+    Asking { number: u32, since: Timestamp },
+}
+
+impl Recorded {
+    pub(crate) fn into_outcome(self) -> Option<Outcome> {
+        if let Self::Finished { outcome, .. } = self { Some(outcome) } else { None }
+    }
+}
+
+impl Journal {
+    pub(crate) fn recorded(
+        &self,
+        visit: &str,
+        attempt: u32,
+        kind: StepKind,
+    ) -> Result<Option<Recorded>, StoreError> {
+        let query = "
+            SELECT status, number, started_at, output, error, log, handle, cost, name, digests
+            FROM steps
+            WHERE run = ? AND visit = ? AND attempt = ? AND kind = ?
+              AND NOT is_superseded AND status IN ('succeeded', 'failed', 'asking')";
+        self.store.sql(|connection| {
+            let found = connection.prepare_cached(query)?.query_row(
+                params![self.run.number, visit, attempt, kind],
+                |row| {
+                    Ok(match row.get(0)? {
+                        StepStatus::Asking => Recorded::Asking {
+                            number: row.get(1)?,
+                            since: row.get::<_, Millis>(2)?.0,
+                        },
+                        _ => Recorded::Finished {
+                            number: row.get(1)?,
+                            name: row.get(8)?,
+                            digests: row.get(9)?,
+                            outcome: Outcome {
+                                output: row.get(3)?,
+                                error: row.get(4)?,
+                                log: row.get(5)?,
+                                handle: row.get(6)?,
+                                cost: row.get(7)?,
+                            },
+                        },
+                    })
+                },
+            );
+            found.optional()
+        })
+    }
+
+    /// A finished step that a visit would stand in the place of: one that holds it, one that it
+    /// holds, or one of another kind. A visit's name is the path of those that hold it.
+    pub(crate) fn overlapping(
+        &self,
+        visit: &str,
+        kind: StepKind,
+    ) -> Result<Option<(u32, String)>, StoreError> {
+        let query = "
+            SELECT number, name FROM steps
+            WHERE run = ? AND visit BETWEEN ? AND ? AND kind IS NOT ?
+              AND NOT is_superseded AND status IN ('succeeded', 'failed')
+            ORDER BY visit LIMIT 1";
+        let inside = (format!("{visit}/"), format!("{visit}/{}", char::MAX));
+        let holders = visit.match_indices('/').map(|(end, _)| (&visit[..end], &visit[..end], None));
+        self.store.sql(|connection| {
+            let mut statement = connection.prepare_cached(query)?;
+            let mut found = [(visit, visit, Some(kind)), (&inside.0, &inside.1, None)]
+                .into_iter()
+                .chain(holders)
+                .map(|(from, to, kind)| {
+                    statement
+                        .query_row((self.run.number, from, to, kind), |row| {
+                            Ok((row.get(0)?, row.get(1)?))
+                        })
+                        .optional()
+                });
+            found.find_map(Result::transpose).transpose()
+        })
+    }
+
+    /// Sets aside a visit's effects from `attempt` on, so that they are done afresh.
+    pub(crate) fn retire(&self, visit: &str, attempt: u32) -> Result<(), StoreError> {
+        let update =
+            "UPDATE steps SET is_superseded = 1 WHERE run = ? AND visit = ? AND attempt >= ?";
+        self.write(|connection| {
+            connection.prepare_cached(update)?.execute((self.run.number, visit, attempt))
+        })
+    }
+
+    /// How many steps a replay will find, and one more if the run had gone on to a step that it
+    /// must now do afresh.
+    pub(crate) fn count_recorded(&self) -> Result<u32, StoreError> {
+        let query = "
+            SELECT count(*) + (coalesce(max(number), 0) < ?2) FROM steps
+            WHERE run = ?1 AND NOT is_superseded AND status IN ('succeeded', 'failed', 'asking')";
+        self.store.sql(|connection| {
+            connection.query_row(query, (self.run.number, self.run.step_count), |row| row.get(0))
+        })
+    }
+
+    pub(crate) fn next_number(&self) -> u32 {
+        self.last_step.update(|last| last + 1);
+        self.last_step.get()
+    }
+
+    pub(crate) fn start_step(&self, step: &NewStep<'_>) -> Result<(), StoreError> {
+        let NewStep { number, visit, attempt, name, agent, kind, request, pid, digests } = step;
+        let status =
+            if *kind == StepKind::Question { StepStatus::Asking } else { StepStatus::Running };
+        self.write(|connection| {
+            let insert = "
+                INSERT INTO steps (run, number, visit, attempt, name, agent, kind,
+                                   status, started_at, request, pid, digests)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+            let values = params![
+                self.run.number,
+                number,
+                visit,
+                attempt,
+                name,
+                agent,
+                kind,
+                status,
+                Millis::now(),
+                request,
+                pid,
+                digests
+            ];
+            connection.prepare_cached(insert)?.execute(values)
+        })
+    }
+
+    /// What was paid for, or asked of a person, is on the disk before this returns, and so
+    /// survives a power cut too.
+    pub(crate) fn end_step(
+        &self,
+        number: u32,
+        kind: StepKind,
+        status: StepStatus,
+        outcome: &Outcome,
+    ) -> Result<(), StoreError> {
+        let Outcome { output, error, log, handle, cost } = outcome;
+        let synchronize = |level| match kind {
+            StepKind::Agent | StepKind::Question => {
+                self.store.sql(|connection| connection.pragma_update(None, "synchronous", level))
+            }
+            _ => Ok(()),
+        };
+        self.cost.update(|total| total + cost);
+        synchronize("FULL")?;
+        self.write(|connection| {
+            if *cost > 0.0 {
+                connection.execute(
+                    "UPDATE runs SET cost = ? WHERE number = ?",
+                    params![self.cost(), self.run.number],
+                )?;
+            }
+            let update = "
+                UPDATE steps
+                SET status = ?, ended_at = ?, output = ?, error = ?, log = ?, handle = ?, cost = ?
+                WHERE run = ? AND number = ?";
+            let values = params![
+                status,
+                Millis::now(),
+                output,
+                error,
+                log,
+                handle,
+                cost,
+                self.run.number,
+                number
+            ];
+            connection.prepare_cached(update)?.execute(values)
+        })?;
+        synchronize("NORMAL")
+    }
+
+    /// The question of `step` if that is given, and otherwise the oldest, if it is still open.
+    pub(crate) fn open_question(&self, step: Option<u32>) -> Result<Option<u32>, StoreError> {
+        let query = "
+            SELECT min(number) FROM steps
+            WHERE run = ? AND status = 'asking' AND number = coalesce(?, number)";
+        self.store.sql(|connection| {
+            connection.query_row(query, (self.run.number, step), |row| row.get(0))
+        })
+    }
+
+    /// The step with this number, or the one that began the latest visit to a step of this name.
+    pub(crate) fn find_step(&self, name_or_number: &str) -> Result<Option<u32>, StoreError> {
+        // A node that its test left out has only the step `NODE (when)`.
+        let query = "
+            WITH live AS NOT MATERIALIZED (
+                SELECT * FROM steps WHERE run = ?1 AND NOT is_superseded
+            ), latest AS (
+                SELECT visit FROM live WHERE name IN (?2, ?2 || ' (when)')
+                ORDER BY number DESC LIMIT 1
+            )
+            SELECT coalesce((SELECT min(number) FROM live WHERE visit IN latest),
+                            (SELECT number FROM live WHERE number = ?3))";
+        let values = params![
+            self.run.number,
+            name_or_number,
+            name_or_number.trim_start_matches('#').parse::<u32>().ok()
+        ];
+        self.store.sql(|connection| connection.query_row(query, values, |row| row.get(0)))
+    }
+}
