@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use lsp_types::{Diagnostic, Url};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -56,7 +56,7 @@ pub(crate) async fn publish(
     }
 }
 
-type Checked = (Arc<Workflow>, Arc<ByFile>);
+type Checked = (Weak<Workflow>, Arc<ByFile>);
 
 /// Lints only the workflows that are not among the `earlier` ones.
 fn check_open_workflows(documents: &Documents, earlier: &[Checked], unit: Unit) -> Vec<Checked> {
@@ -64,9 +64,9 @@ fn check_open_workflows(documents: &Documents, earlier: &[Checked], unit: Unit) 
     for path in documents.open_paths() {
         let check = || {
             let (workflow, _) = documents.workflow_of(&path)?;
-            let known =
-                checked.iter().chain(earlier).find(|(known, _)| Arc::ptr_eq(known, &workflow));
-            Some(known.cloned().unwrap_or_else(|| (workflow.clone(), lint(&workflow, unit).into())))
+            let identity = Arc::downgrade(&workflow);
+            let known = checked.iter().chain(earlier).find(|(known, _)| known.ptr_eq(&identity));
+            Some(known.cloned().unwrap_or_else(|| (identity, lint(&workflow, unit).into())))
         };
         // A bug that one file brings out must not cost the others their diagnostics.
         let found = catch_unwind(AssertUnwindSafe(check)).ok().flatten();

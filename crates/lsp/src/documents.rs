@@ -9,8 +9,8 @@ use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
 use ropey::Rope;
 use waypost_formats::outline::Endpoint;
 use waypost_formats::{
-    Disk, FileId, Files, LoadOptions, MAX_FILE_BYTES, PathKind, Recognition, Source, Workflow,
-    may_be_workflow, root_of,
+    Disk, FileId, Files, Format, LoadOptions, MAX_FILE_BYTES, PathKind, Recognition, Source,
+    Workflow, may_be_workflow, root_of,
 };
 use waypost_syntax::Unit;
 
@@ -25,9 +25,19 @@ struct Buffer {
 }
 
 #[derive(Clone)]
-struct Loaded {
-    workflow: Option<Arc<Workflow>>,
-    is_stale: bool,
+enum Loaded {
+    Fresh(Option<Arc<Workflow>>),
+    /// With the format that it had, if it was a workflow.
+    Stale(Option<Format>),
+}
+
+impl Loaded {
+    /// Frees the workflow now, so that the next is built in the same, still cached, memory.
+    fn expire(&mut self) {
+        if let Self::Fresh(workflow) = self {
+            *self = Self::Stale(workflow.as_deref().map(Workflow::format));
+        }
+    }
 }
 
 /// No method keeps a guard of either map, so none can be held across an `.await`.
@@ -72,7 +82,7 @@ impl Documents {
 
     /// Files that are not open may have changed.
     pub(crate) fn forget_disk(&self) {
-        self.loaded.iter_mut().for_each(|mut loaded| loaded.is_stale = true);
+        self.loaded.iter_mut().for_each(|mut loaded| loaded.expire());
     }
 
     pub(crate) fn edit(
@@ -88,11 +98,15 @@ impl Documents {
         changes.into_iter().for_each(|change| apply(&mut buffer.text, change, unit));
         for mut loaded in self.loaded.iter_mut() {
             let is_own = loaded.key() == root_of(&path);
-            loaded.is_stale |= match &loaded.workflow {
-                Some(workflow) => is_own || depends_on(workflow, &path),
+            let is_affected = match &*loaded {
+                Loaded::Fresh(Some(workflow)) => is_own || depends_on(workflow, &path),
                 // Otherwise each keystroke in any Markdown file would read its whole folder.
-                None => is_own && may_be_workflow(&String::from(&buffer.text)),
+                Loaded::Fresh(None) => is_own && may_be_workflow(&String::from(&buffer.text)),
+                Loaded::Stale(_) => false,
             };
+            if is_affected {
+                loaded.expire();
+            }
         }
     }
 
@@ -112,35 +126,32 @@ impl Documents {
     pub(crate) fn workflow_of(&self, path: &Path) -> Option<(Arc<Workflow>, FileId)> {
         let root = root_of(path);
         let known = self.loaded.get(root).map(|loaded| loaded.clone());
-        let workflow = match known {
-            Some(Loaded { workflow, is_stale: false }) => workflow,
-            stale => {
-                let load = |recognition| {
-                    Workflow::load(
-                        root,
-                        LoadOptions { recognition, ..LoadOptions::default() },
-                        self,
-                    )
-                    .ok()
-                };
-                // What was a workflow stays one while it is half typed.
-                let fallback = stale.and_then(|stale| stale.workflow).map(|earlier| {
-                    let is_edited = self.buffers.get(root).is_some_and(|buffer| buffer.is_edited);
-                    if is_edited { Recognition::As(earlier.format()) } else { Recognition::Lenient }
-                });
-                let workflow = load(Recognition::Strict).or_else(|| load(fallback?)).map(Arc::new);
-                self.loaded.insert(
-                    root.to_owned(),
-                    Loaded {
-                        workflow: workflow.clone(),
-                        is_stale: !self.buffers.contains_key(path),
-                    },
-                );
+        let workflow = match known.unwrap_or(Loaded::Stale(None)) {
+            Loaded::Fresh(workflow) => workflow,
+            Loaded::Stale(earlier) => {
+                let workflow = self.load(root, earlier).map(Arc::new);
+                let mut loaded = Loaded::Fresh(workflow.clone());
+                if !self.buffers.contains_key(path) {
+                    loaded.expire();
+                }
+                self.loaded.insert(root.to_owned(), loaded);
                 workflow
             }
         }?;
         let file = workflow.sources.iter().position(|source| source.path == path)?;
         Some((workflow, file))
+    }
+
+    fn load(&self, root: &Path, earlier: Option<Format>) -> Option<Workflow> {
+        let load = |recognition| {
+            Workflow::load(root, LoadOptions { recognition, ..LoadOptions::default() }, self).ok()
+        };
+        // What was a workflow stays one while it is half typed.
+        let fallback = earlier.map(|format| {
+            let is_edited = self.buffers.get(root).is_some_and(|buffer| buffer.is_edited);
+            if is_edited { Recognition::As(format) } else { Recognition::Lenient }
+        });
+        load(Recognition::Strict).or_else(|| load(fallback?))
     }
 
     /// One of the workflow's files whose buffer differs from what is saved.

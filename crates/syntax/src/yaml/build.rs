@@ -127,6 +127,7 @@ struct Builder<'a> {
     last_plain: Option<usize>,
     open: Vec<Open>,
     nodes: Vec<Node>,
+    entries: Vec<Entry>,
     anchors: FxHashMap<usize, (Node, Bulk)>,
     expansion: usize,
     duplicate_keys: Vec<DuplicateKey>,
@@ -145,6 +146,7 @@ impl<'a> Builder<'a> {
             last_plain: None,
             open: Vec::new(),
             nodes: Vec::new(),
+            entries: Vec::new(),
             anchors: FxHashMap::default(),
             expansion: 0,
             duplicate_keys: Vec::new(),
@@ -323,7 +325,6 @@ impl<'a> Builder<'a> {
     }
 
     fn mapping(&mut self, first_child: usize, span: Span) -> Mapping {
-        let mut entries = Vec::with_capacity((self.nodes.len() - first_child).div_ceil(2));
         let mut children = self.nodes.drain(first_child..);
         while let Some(key) = children.next() {
             let value = children.next().unwrap_or_else(|| Node::null(span.end()));
@@ -331,9 +332,9 @@ impl<'a> Builder<'a> {
                 Kind::Scalar(text) => text,
                 _ => Text::verbatim(&self.source[key.span], key.span),
             };
-            entries.push(Entry { key, value });
+            self.entries.push(Entry { key, value });
         }
-        mapping::assemble(entries, &mut self.duplicate_keys, &mut self.errors)
+        mapping::assemble(&mut self.entries, &mut self.duplicate_keys, &mut self.errors)
     }
 
     fn finish(&mut self, kind: Kind, span: Span, props: Properties, bulk: Bulk) -> &mut Node {

@@ -7,18 +7,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::tree::{DuplicateKey, Entry, Mapping, SyntaxError};
 use crate::Style;
 
+/// Empties `entries`, which keeps its room for the next mapping.
 pub(super) fn assemble(
-    mut entries: Vec<Entry>,
+    entries: &mut Vec<Entry>,
     duplicates: &mut Vec<DuplicateKey>,
     errors: &mut Vec<SyntaxError>,
 ) -> Mapping {
     let is_merge = |entry: &mut Entry| &*entry.key == "<<" && entry.key.style == Style::Plain;
     let merges: Vec<Entry> = entries.extract_if(.., is_merge).collect();
-    find_duplicates(&entries, duplicates);
+    find_duplicates(entries, duplicates);
     if !merges.is_empty() {
-        merge(&mut entries, &merges, errors);
+        merge(entries, &merges, errors);
     }
-    Mapping { entries: entries.into(), merge_key: merges.first().map(|merge| merge.key.span) }
+    Mapping {
+        entries: entries.drain(..).collect(),
+        merge_key: merges.first().map(|merge| merge.key.span),
+    }
 }
 
 /// A mapping's own keys win, and then the earlier of two sources.
@@ -38,7 +42,11 @@ fn merge(entries: &mut Vec<Entry>, merges: &[Entry], errors: &mut Vec<SyntaxErro
 }
 
 fn find_duplicates(entries: &[Entry], duplicates: &mut Vec<DuplicateKey>) {
-    if entries.len() < 2 {
+    // Most mappings are small and sound, which is quicker to see without a table.
+    let is_new = |(index, entry): (usize, &Entry)| {
+        entries[..index].iter().all(|earlier| *earlier.key != *entry.key)
+    };
+    if entries.len() <= 12 && entries.iter().enumerate().all(is_new) {
         return;
     }
     let mut seen = FxHashMap::with_capacity_and_hasher(entries.len(), Default::default());
