@@ -46,6 +46,7 @@ impl Plan {
             }
             Format::Bernstein => Setup::Bernstein(bernstein::Setup::new(&launch, &settings)),
             Format::Rig => Setup::Rig,
+            Format::Roast => return Err("Roast workflows cannot be run yet".to_owned().into()),
         };
         Ok(Self { checked, launch, settings, setup })
     }

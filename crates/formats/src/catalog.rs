@@ -123,6 +123,7 @@ pub fn starter(format: Format, name: &str) -> String {
         Format::Raymond => include_str!("raymond/starter.yaml"),
         Format::Bernstein => include_str!("bernstein/starter.yaml"),
         Format::Rig => include_str!("rig/starter.yaml"),
+        Format::Roast => return include_str!("roast/starter.rb").replacen("starter", name, 1),
     };
     // YAML 1.1 would read a name such as `no` or `2024` as something else.
     let written =

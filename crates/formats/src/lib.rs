@@ -11,6 +11,7 @@ pub mod outline;
 pub mod raymond;
 mod recognize;
 pub mod rig;
+pub mod roast;
 pub mod suggest;
 mod validate;
 mod workflow;

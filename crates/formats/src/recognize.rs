@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use waypost_syntax::yaml::{self, Node};
 
-use crate::{Files, Format, PathKind, Platform, Workflow, bernstein, catalog, raymond, rig};
+use crate::{Files, Format, PathKind, Platform, Workflow, bernstein, catalog, raymond, rig, roast};
 
 /// How much evidence it takes to call a file a workflow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,6 +51,7 @@ impl Workflow {
             Format::Raymond => raymond::add_outline(&mut workflow, files),
             Format::Bernstein => bernstein::add_outline(&mut workflow),
             Format::Rig => rig::add_outline(&mut workflow, files),
+            Format::Roast => {}
         }
         Ok(workflow)
     }
@@ -70,6 +71,11 @@ impl Workflow {
             Some(PathKind::File) if is_yaml(path) || is_json(path) => {
                 read_yaml(path, options, files)
             }
+            Some(PathKind::File) if is_ruby(path) => {
+                let source = files.source(path).map_err(LoadError::unreadable(path))?;
+                roast::read(source, options.recognition)
+                    .ok_or_else(|| LoadError::not_a_workflow(path, "it has no `execute` block"))
+            }
             Some(PathKind::File) if has_extension(path, &["zip"]) => {
                 raymond::read_zip(path, options, files)
             }
@@ -78,7 +84,7 @@ impl Workflow {
             }
             Some(PathKind::File) => Err(LoadError::not_a_workflow(
                 path,
-                "it is not YAML, JSON, a zip, or a state's file",
+                "it is not YAML, JSON, Ruby, a zip, or a state's file",
             )),
         }
     }
@@ -133,6 +139,9 @@ fn read_yaml(
             Format::Raymond => raymond::read_yaml(source, &document, options.platform),
             Format::Bernstein => bernstein::read(source, document, files),
             Format::Rig => rig::read(source, document),
+            Format::Roast => {
+                return Err(LoadError::not_a_workflow(path, "Roast is written in Ruby"));
+            }
         },
     )
 }
@@ -144,6 +153,7 @@ impl Format {
             Self::Raymond => raymond::shows_states(root),
             Self::Bernstein => bernstein::shows_nodes(root),
             Self::Rig => rig::shows_steps(root),
+            Self::Roast => false,
         })
     }
 
@@ -153,6 +163,7 @@ impl Format {
             Self::Raymond => raymond::suggests_states(root),
             Self::Bernstein => root.entry("nodes").is_some() && root.entry("kind").is_none(),
             Self::Rig => root.entry("steps").is_some(),
+            Self::Roast => false,
         })
     }
 }
@@ -175,11 +186,12 @@ pub fn may_be_workflow(text: &str) -> bool {
     ["states", "nodes", "steps"].iter().any(|key| text.contains(key))
         || declared_format(text).is_some()
         || raymond::shows_protocol(text)
+        || roast::may_be_workflow(text)
 }
 
 /// Whether a search of folders should look at this file.
 pub fn is_searched(path: &Path) -> bool {
-    is_yaml(path) || is_json(path) || raymond::is_state_file(path)
+    is_yaml(path) || is_json(path) || is_ruby(path) || raymond::is_state_file(path)
 }
 
 /// What to load for `path`, so that the files of one folder are loaded once.
@@ -197,6 +209,10 @@ pub(crate) fn is_yaml(path: &Path) -> bool {
 
 pub(crate) fn is_json(path: &Path) -> bool {
     has_extension(path, &["json"])
+}
+
+fn is_ruby(path: &Path) -> bool {
+    has_extension(path, &["rb"])
 }
 
 pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -8,7 +8,7 @@ use waypost_syntax::{Span, line_around};
 use crate::fault::{Fault, FaultKind};
 use crate::fields::Shape;
 use crate::outline::Outline;
-use crate::{Source, bernstein, raymond, rig, suggest};
+use crate::{Source, bernstein, raymond, rig, roast, suggest};
 
 /// One workflow, read from all of its files. It exists however broken they are.
 pub struct Workflow {
@@ -27,6 +27,7 @@ pub enum Model {
     Raymond(raymond::Scope),
     Bernstein(bernstein::Dag),
     Rig(rig::Flow),
+    Roast(roast::Script),
 }
 
 /// A stretch of a file that is YAML, and the table that describes it.
@@ -96,6 +97,7 @@ impl Workflow {
             Model::Raymond(_) => Format::Raymond,
             Model::Bernstein(_) => Format::Bernstein,
             Model::Rig(_) => Format::Rig,
+            Model::Roast(_) => Format::Roast,
         }
     }
 
@@ -110,7 +112,7 @@ impl Workflow {
         let (kind, Range { start, end }) = match self.model {
             Model::Raymond(_) => raymond::being_typed(&text[line.clone()], offset - line.start)?,
             Model::Rig(_) => rig::being_typed(&text[line.clone()], offset - line.start)?,
-            Model::Bernstein(_) => return None,
+            Model::Bernstein(_) | Model::Roast(_) => return None,
         };
         Some((kind, Span::new(line.start + start, line.start + end)))
     }
@@ -121,10 +123,11 @@ pub enum Format {
     Raymond,
     Bernstein,
     Rig,
+    Roast,
 }
 
 impl Format {
-    pub const ALL: [Self; 3] = [Self::Raymond, Self::Bernstein, Self::Rig];
+    pub const ALL: [Self; 4] = [Self::Raymond, Self::Bernstein, Self::Rig, Self::Roast];
 
     /// Whether its own runner refuses a file with any error at all.
     pub fn refuses_any_error(self) -> bool {
@@ -136,7 +139,13 @@ impl Format {
             Self::Raymond => "raymond",
             Self::Bernstein => "bernstein",
             Self::Rig => "rig",
+            Self::Roast => "roast",
         }
+    }
+
+    /// That of a new workflow's file.
+    pub fn extension(self) -> &'static str {
+        if self == Self::Roast { "rb" } else { "yaml" }
     }
 }
 

@@ -15,10 +15,10 @@ use crate::terminal;
 pub(crate) struct Arguments {
     /// Up to 64 of a-z, 0-9, `_` and `-`
     name: String,
-    /// raymond, bernstein or rig
+    /// raymond, bernstein, rig or roast
     #[arg(long, default_value = "bernstein")]
     format: Format,
-    /// The file to write [default: NAME.yaml, in the format's own folder if it has one]
+    /// The file to write [default: NAME.yaml or NAME.rb, in the format's own folder if it has one]
     #[arg(long, value_name = "FILE")]
     target: Option<PathBuf>,
     /// Replace the file if it is there
@@ -34,9 +34,8 @@ pub(crate) fn init(Arguments { name, format, target, force }: &Arguments) -> Res
         );
     }
     let folder = catalog::project_folder(*format);
-    let path = target
-        .clone()
-        .unwrap_or_else(|| Path::new(folder.unwrap_or_default()).join(format!("{name}.yaml")));
+    let file = format!("{name}.{}", format.extension());
+    let path = target.clone().unwrap_or_else(|| Path::new(folder.unwrap_or_default()).join(file));
     let created = fs::create_dir_all(path.parent().unwrap_or(&path))
         .and_then(|()| if *force { File::create(&path) } else { File::create_new(&path) });
     if created.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
@@ -47,9 +46,13 @@ pub(crate) fn init(Arguments { name, format, target, force }: &Arguments) -> Res
     written.with_context(|| format!("cannot write {}", path.display()))?;
     let run_as =
         if folder.is_some() && target.is_none() { name.into() } else { path.to_string_lossy() };
-    let option = if *format == Format::Bernstein { "--goal" } else { "--input" };
+    let arguments = match format {
+        Format::Bernstein => "--goal TEXT",
+        Format::Raymond | Format::Rig => "--input TEXT",
+        Format::Roast => "FILE...",
+    };
     terminal::say(&format!(
-        "Wrote {}. Run it with: waypost run {run_as} {option} TEXT",
+        "Wrote {}. Run it with: waypost run {run_as} {arguments}",
         path.display()
     ));
     Ok(ExitCode::SUCCESS)

@@ -34,7 +34,7 @@ fn check(workflow: &Workflow, report: &mut Report<'_>) {
         }
     };
     match &workflow.model {
-        Model::Raymond(_) => {}
+        Model::Raymond(_) | Model::Roast(_) => {}
         Model::Bernstein(dag) => {
             for guard in dag.nodes.iter().flat_map(|node| node.guards()) {
                 for (word, range) in
