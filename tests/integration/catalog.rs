@@ -127,6 +127,15 @@ fn init_writes_a_workflow_of_each_format_that_lints_clean_and_runs() {
 }
 
 #[test]
+fn the_roast_starter_lints_clean_and_is_listed_and_shown() {
+    let project = Project::with("other.rb", "puts 1");
+    project.waypost(&["init", "review", "--format", "roast"]).exits(0).says("review.rb");
+    assert_eq!(project.waypost(&["lint", "--json"]).exits(0).json(), json!([]));
+    assert_eq!(column(&listed(&project), "kind"), ["roast"]);
+    project.waypost(&["show", "review.rb"]).exits(0).shows("map(:reviews)\n  run -> review\n");
+}
+
+#[test]
 fn init_replaces_a_file_only_by_force_and_takes_only_a_slug() {
     let project = Project::with("mine.yaml", "precious");
     project.waypost(&["init", "fresh", "--target", "mine.yaml"]).exits(1).says("--force");

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use waypost_formats::fields::{Field, Presence, Record, Shape};
-use waypost_formats::{bernstein, raymond, rig};
+use waypost_formats::{bernstein, raymond, rig, roast};
 
 #[track_caller]
 fn assert_current(page: &str, text: &str) {
@@ -62,7 +62,24 @@ fn the_field_reference_is_current() {
             );
         }
     }
+    page += "\n## Roast\n";
+    page.extend([&roast::table::GLOBAL].into_iter().chain(roast::table::TYPES).map(cog_section));
     assert_current("fields.md", &page);
+}
+
+fn cog_section(kind: &roast::table::CogType) -> String {
+    let is_global = kind.name == roast::table::GLOBAL.name;
+    let settings = kind.own_settings.iter().copied().flatten();
+    let settings = settings.chain(kind.settings().filter(|_| is_global));
+    let members = (settings.map(|member| ("setting", member)))
+        .chain(kind.inputs.iter().map(|member| ("input", member)))
+        .chain(kind.outputs().map(|member| ("output", member)));
+    let rows: String =
+        members.map(|(role, it)| format!("| `{}` | {role} | {} |\n", it.name, it.doc)).collect();
+    format!(
+        "\n### `{}`\n\n{}\n\n| Name | Role | Meaning |\n| --- | --- | --- |\n{rows}",
+        kind.name, kind.doc
+    )
 }
 
 fn collect(shape: Shape, records: &mut Vec<&'static Record>) {

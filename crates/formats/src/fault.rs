@@ -17,6 +17,7 @@ pub struct Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultKind {
     Syntax,
+    RubySyntax,
     FrontMatter,
     DuplicateKey,
     UnknownField,

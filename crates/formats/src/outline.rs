@@ -30,7 +30,7 @@ pub struct Outline {
 /// An index into [`Outline::definitions`].
 pub type DefinitionId = usize;
 
-/// A state, step or node.
+/// A state, step, node, scope or cog.
 #[derive(Debug)]
 pub struct Definition {
     pub name: Arc<str>,
@@ -69,6 +69,8 @@ pub enum Role {
     Return,
     /// Shown to a model, but not binding, so it need not resolve.
     Mention,
+    /// Picks what some settings are for. If it does not resolve, they are merely unused.
+    Selector,
     Variable,
 }
 

@@ -51,7 +51,7 @@ impl Workflow {
             Format::Raymond => raymond::add_outline(&mut workflow, files),
             Format::Bernstein => bernstein::add_outline(&mut workflow),
             Format::Rig => rig::add_outline(&mut workflow, files),
-            Format::Roast => {}
+            Format::Roast => roast::add_outline(&mut workflow),
         }
         Ok(workflow)
     }

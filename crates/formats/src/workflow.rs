@@ -59,10 +59,27 @@ impl Location {
 }
 
 /// What is being typed inside a prompt or script.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Embedded {
+    /// That of any top-level definition.
     Name,
     Variable,
+    /// One of the few names that fit this place.
+    Among(Vec<Offer>),
+    /// A method or field.
+    Member(Vec<Offer>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Offer {
+    pub word: String,
+    pub doc: &'static str,
+}
+
+impl Offer {
+    pub(crate) fn new(word: &str, doc: &'static str) -> Self {
+        Self { word: word.to_owned(), doc }
+    }
 }
 
 impl Workflow {
@@ -109,10 +126,11 @@ impl Workflow {
     pub fn embedded_at(&self, file: FileId, offset: usize) -> Option<(Embedded, Span)> {
         let text = &self.sources[file].text;
         let line = line_around(text, offset);
-        let (kind, Range { start, end }) = match self.model {
+        let (kind, Range { start, end }) = match &self.model {
             Model::Raymond(_) => raymond::being_typed(&text[line.clone()], offset - line.start)?,
             Model::Rig(_) => rig::being_typed(&text[line.clone()], offset - line.start)?,
-            Model::Bernstein(_) | Model::Roast(_) => return None,
+            Model::Bernstein(_) => return None,
+            Model::Roast(script) => return roast::being_typed(script, text, offset),
         };
         Some((kind, Span::new(line.start + start, line.start + end)))
     }
@@ -141,6 +159,11 @@ impl Format {
             Self::Rig => "rig",
             Self::Roast => "roast",
         }
+    }
+
+    /// The characters after which an editor should offer completions unasked.
+    pub fn completion_triggers(self) -> &'static [&'static str] {
+        if self == Self::Roast { &[":", "."] } else { &[">", "\"", "{"] }
     }
 
     /// That of a new workflow's file.

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use waypost_formats::fields::{Field, Record, Shape, Values};
 use waypost_formats::outline::{DefinitionKind, Outline};
-use waypost_formats::{Embedded, FileId, Workflow};
+use waypost_formats::{Embedded, FileId, Offer, Workflow};
 use waypost_syntax::Span;
 use waypost_syntax::yaml::{Cursor, Slot};
 
@@ -47,9 +47,15 @@ pub fn complete(workflow: &Workflow, file: FileId, offset: usize) -> Option<Comp
             .map(|variable| plain(&variable.name, CompletionKind::Variable, variable.doc));
         narrow(items.collect(), span, typed(span))
     };
+    let offers = |offers: Vec<Offer>, kind, span| {
+        let item = |Offer { word, doc }| Completion { label: word.into(), ..plain("", kind, doc) };
+        narrow(offers.into_iter().map(item).collect(), span, typed(span))
+    };
     match workflow.embedded_at(file, offset) {
         Some((Embedded::Name, span)) => return Some(names(span, true)),
         Some((Embedded::Variable, span)) => return Some(variables(span)),
+        Some((Embedded::Among(all), span)) => return Some(offers(all, CompletionKind::Name, span)),
+        Some((Embedded::Member(all), span)) => return Some(offers(all, CompletionKind::Key, span)),
         None => {}
     }
     let part = workflow.yaml_parts.iter().find(|part| part.location.touches(file, offset))?;

@@ -1,6 +1,7 @@
 //! The handlers. tower-lsp runs several at once on one task, so each does its work before its first
 //! `.await`: that is what keeps an edit ahead of the request that follows it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::{Client, LanguageServer};
-use waypost_formats::{FileId, Workflow};
+use waypost_formats::{FileId, Format, Workflow};
 use waypost_ide::Destination;
 use waypost_syntax::{LineIndex, Unit};
 
@@ -103,6 +104,8 @@ fn capabilities(unit: Unit) -> ServerCapabilities {
         supported: Some(true),
         change_notifications: Some(OneOf::Left(true)),
     };
+    let triggers: BTreeSet<_> =
+        Format::ALL.into_iter().flat_map(Format::completion_triggers).collect();
     ServerCapabilities {
         position_encoding: Some(if unit == Unit::Utf8 {
             PositionEncodingKind::UTF8
@@ -111,7 +114,7 @@ fn capabilities(unit: Unit) -> ServerCapabilities {
         }),
         text_document_sync: Some(sync.into()),
         completion_provider: Some(CompletionOptions {
-            trigger_characters: Some([">", "\"", "{"].map(str::to_owned).into()),
+            trigger_characters: Some(triggers.into_iter().map(|&it| it.to_owned()).collect()),
             ..Default::default()
         }),
         definition_provider: Some(OneOf::Left(true)),
@@ -207,7 +210,12 @@ impl LanguageServer for Backend {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let trigger = params.context.and_then(|context| context.trigger_character);
         Ok(self.at(&params.text_document_position, |workflow, file, lines, offset| {
+            // The client knows only one set of triggers, which is that of all formats together.
+            if trigger.is_some_and(|it| !workflow.format().completion_triggers().contains(&&*it)) {
+                return None;
+            }
             Some(convert::completions(lines, waypost_ide::complete(workflow, file, offset)?).into())
         }))
     }

@@ -3,7 +3,7 @@
 ---@type vim.lsp.Config
 return {
   cmd = { 'waypost', 'lsp' },
-  filetypes = { 'yaml', 'json', 'markdown', 'sh', 'ps1', 'dosbatch' },
+  filetypes = { 'yaml', 'json', 'markdown', 'sh', 'ps1', 'dosbatch', 'ruby' },
   -- Runs start in this folder.
   root_markers = { '.git' },
 }

@@ -45,7 +45,11 @@ vim.api.nvim_create_autocmd('LspAttach', {
   group = group,
   callback = function(event)
     local client = vim.lsp.get_client_by_id(event.data.client_id)
-    if client and client.name == 'waypost' then
+    if not client or client.name ~= 'waypost' then
+      return
+    elseif vim.bo[event.buf].filetype == 'ruby' then
+      require('waypost.lenses').show_once_offered(client, event.buf)
+    else
       require('waypost.lenses').show(event.buf)
     end
   end,

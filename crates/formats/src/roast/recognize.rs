@@ -1,9 +1,10 @@
 //! Tells a workflow from all the other Ruby files.
 
 use memchr::memmem;
-use tree_sitter::{Node, Tree};
+use tree_sitter::Node;
 
-use super::ruby;
+use super::cursor::first_word;
+use super::ruby::Ruby;
 
 const TYPE_COMMENT: &str = "#: self as Roast::Workflow";
 const EXECUTE: &str = "execute";
@@ -17,14 +18,14 @@ pub(crate) fn may_be_workflow(text: &str) -> bool {
         })
 }
 
-pub(super) fn shows_workflow(tree: &Tree, text: &str) -> bool {
-    let root = tree.root_node();
+pub(super) fn shows_workflow(ruby: &Ruby<'_>) -> bool {
+    let (root, text) = (ruby.root, ruby.source);
     let is_comment = |start| {
         root.descendant_for_byte_range(start, start + TYPE_COMMENT.len())
             .is_some_and(|node| node.kind() == "comment" && node.start_byte() == start)
     };
     memmem::find_iter(text.as_bytes(), TYPE_COMMENT).any(is_comment)
-        || ruby::children(root).into_iter().any(|statement| is_scope(statement, text))
+        || ruby.children(root).into_iter().any(|statement| is_scope(ruby, statement))
         || root.has_error() && text.trim_start_matches('\u{feff}').lines().any(opens_scope)
 }
 
@@ -33,18 +34,20 @@ fn opens_scope(text: &str) -> bool {
         let next = rest.trim_start_matches([' ', '\t']);
         let is_apart = next.len() < rest.len();
         next.starts_with('{')
-            || next.strip_prefix('(').is_some_and(|rest| rest.trim_start().starts_with([':', ')']))
-            || is_apart && (next.starts_with(':') || next.starts_with("do"))
+            || next
+                .strip_prefix('(')
+                .is_some_and(|rest| rest.trim_start().starts_with([':', ')', '&']))
+            || is_apart && (next.starts_with(':') || first_word(next) == "do")
     })
 }
 
 /// Chef has an `execute` too, which takes a string.
-fn is_scope(statement: Node<'_>, text: &str) -> bool {
-    let field = |name| statement.child_by_field_name(name);
-    let arguments = field("arguments").map(ruby::children).unwrap_or_default();
-    field("method").is_some_and(|method| &text[method.byte_range()] == EXECUTE)
-        && field("receiver").is_none()
-        && field("block").is_some()
-        && arguments.len() <= 1
-        && arguments.iter().all(|argument| argument.kind().ends_with("_symbol"))
+fn is_scope<'t>(ruby: &Ruby<'t>, statement: Node<'t>) -> bool {
+    ruby.call(statement).is_some_and(|call| {
+        call.name == EXECUTE
+            && call.receiver.is_none()
+            && call.has_block()
+            && call.arguments.len() <= 1
+            && call.arguments.iter().all(|argument| argument.kind().ends_with("_symbol"))
+    })
 }

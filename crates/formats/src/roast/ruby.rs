@@ -1,6 +1,14 @@
-//! Ruby's syntax tree, in the terms that the rest of the module needs.
+//! Ruby's syntax tree, in the terms that the rest of the module needs. Nothing here recurses, so
+//! no depth of nesting can overflow the stack.
 
+use std::collections::VecDeque;
+use std::iter;
+
+use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Parser, Tree};
+use waypost_syntax::{Span, line_around};
+
+use super::{Argument, Literal, Name};
 
 pub(super) fn parse(text: &str) -> Tree {
     let mut parser = Parser::new();
@@ -8,6 +16,172 @@ pub(super) fn parse(text: &str) -> Tree {
     parser.parse(text, None).expect("nothing cancels the parse")
 }
 
-pub(super) fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).collect()
+pub(super) fn span(node: Node<'_>) -> Span {
+    node.byte_range().into()
+}
+
+pub(super) struct Ruby<'t> {
+    pub(super) source: &'t str,
+    pub(super) root: Node<'t>,
+    /// By the id of the `<<NAME`. The tree has a body where it is written, which may be outside
+    /// the block that it belongs to.
+    heredoc_bodies: FxHashMap<usize, Node<'t>>,
+}
+
+/// A method call, or a bare word that may be one.
+pub(super) struct Call<'t> {
+    pub(super) receiver: Option<Node<'t>>,
+    pub(super) name: &'t str,
+    pub(super) name_span: Span,
+    /// All but the one passed with `&`.
+    pub(super) arguments: Vec<Node<'t>>,
+    pub(super) block: Option<Node<'t>>,
+    /// Whether it is given a block with `&`.
+    pub(super) passes_block: bool,
+}
+
+impl<'t> Call<'t> {
+    pub(super) fn has_block(&self) -> bool {
+        self.block.is_some() || self.passes_block
+    }
+
+    pub(super) fn positional(&self) -> impl Iterator<Item = Node<'t>> {
+        let is_keyword = |node: &Node<'_>| matches!(node.kind(), "pair" | "hash_splat_argument");
+        self.arguments.iter().copied().filter(move |node| !is_keyword(node))
+    }
+}
+
+impl<'t> Ruby<'t> {
+    pub(super) fn new(tree: &'t Tree, source: &'t str) -> Self {
+        let root = tree.root_node();
+        let heredoc_bodies =
+            if source.contains("<<") { pair_heredocs(root) } else { FxHashMap::default() };
+        Self { source, root, heredoc_bodies }
+    }
+
+    pub(super) fn text(&self, node: Node<'_>) -> &'t str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+
+    /// Without comments, and with a heredoc's parts under its `<<NAME`.
+    pub(super) fn children(&self, node: Node<'t>) -> Vec<Node<'t>> {
+        let node = self.heredoc_bodies.get(&node.id()).copied().unwrap_or(node);
+        let is_in_place = |child: &Node<'_>| !matches!(child.kind(), "comment" | "heredoc_body");
+        node.named_children(&mut node.walk()).filter(is_in_place).collect()
+    }
+
+    /// The node and all that is in it, in order.
+    pub(super) fn descendants(&self, node: Node<'t>) -> impl Iterator<Item = Node<'t>> {
+        let mut stack = vec![node];
+        iter::from_fn(move || {
+            let node = stack.pop()?;
+            stack.extend(self.children(node).into_iter().rev());
+            Some(node)
+        })
+    }
+
+    pub(super) fn call(&self, node: Node<'t>) -> Option<Call<'t>> {
+        let field = |name| node.child_by_field_name(name);
+        let method = match node.kind() {
+            "identifier" => node,
+            "call" => field("method")?,
+            _ => return None,
+        };
+        let mut arguments = field("arguments").map(|list| self.children(list)).unwrap_or_default();
+        Some(Call {
+            receiver: field("receiver"),
+            name: self.text(method),
+            name_span: span(method),
+            passes_block: arguments.pop_if(|last| last.kind() == "block_argument").is_some(),
+            arguments,
+            block: field("block"),
+        })
+    }
+
+    /// A symbol or string with nothing interpolated or escaped.
+    pub(super) fn literal(&self, node: Node<'t>) -> Option<Literal> {
+        let span = match node.kind() {
+            "simple_symbol" => Span::new(node.start_byte() + 1, node.end_byte()),
+            "string" | "delimited_symbol" => match self.children(node)[..] {
+                [] => span(node),
+                [content] if content.kind() == "string_content" => span(content),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let text = self.source.get(span.range())?.into();
+        Some(Literal { value: Name { text, is_symbol: node.kind() != "string" }, span })
+    }
+
+    pub(super) fn argument(&self, node: Option<Node<'t>>) -> Argument {
+        match node.filter(|node| node.kind() != "nil") {
+            Some(node) => self.literal(node).map_or(Argument::Computed, Argument::Literal),
+            None => Argument::Absent,
+        }
+    }
+
+    /// What a call is given for `key:`.
+    pub(super) fn keyword_argument(&self, call: &Call<'t>, key: &str) -> Argument {
+        let mut found = Argument::Absent;
+        for &argument in &call.arguments {
+            let written = argument.child_by_field_name("key").map(|key| self.text(key));
+            if written.is_some_and(|written| written.trim_matches([':', '"', '\'']) == key) {
+                let value = argument.child_by_field_name("value");
+                found = value.map_or(Argument::Computed, |value| self.argument(Some(value)));
+            } else if argument.kind().ends_with("splat_argument") && found.literal().is_none() {
+                found = Argument::Computed;
+            }
+        }
+        found
+    }
+
+    pub(super) fn number(&self, node: Node<'t>) -> Option<f64> {
+        let is_numeric = matches!(node.kind(), "integer" | "float" | "unary");
+        let text = self.text(node);
+        (is_numeric && text.ends_with(|c: char| c.is_ascii_digit()))
+            .then(|| text.replace('_', "").parse().ok())?
+    }
+
+    /// The statement whose value a block has.
+    pub(super) fn result_of(&self, block: Node<'t>) -> Option<Node<'t>> {
+        let mut statements = self.children(block.child_by_field_name("body")?).into_iter();
+        statements.rfind(|node| !matches!(node.kind(), "rescue" | "ensure" | "empty_statement"))
+    }
+
+    /// The first place that does not parse. What the parser makes of the rest is guesswork.
+    pub(super) fn syntax_error(&self) -> Option<(Span, String)> {
+        let inner = |node: &Node<'t>| node.children(&mut node.walk()).find(Node::has_error);
+        let node = iter::successors(Some(self.root).filter(Node::has_error), inner).last()?;
+        let start = self.source.floor_char_boundary(node.start_byte());
+        let line = &self.source[start..line_around(self.source, start).end.max(start)];
+        let end = node.end_byte().min(start + line.trim_end().len());
+        let message = if node.is_missing() && !node.is_named() {
+            format!("Ruby expects `{}` here", node.kind())
+        } else {
+            "this is not valid Ruby, or begins something that is never closed".to_owned()
+        };
+        Some((Span::new(start, end.max(start)), message))
+    }
+}
+
+fn pair_heredocs(root: Node<'_>) -> FxHashMap<usize, Node<'_>> {
+    let mut bodies = FxHashMap::default();
+    // Bodies come in the order of their beginnings, but one may have heredocs of its own.
+    let mut waiting = vec![VecDeque::new()];
+    let mut stack = vec![(root, 0)];
+    while let Some((node, mut depth)) = stack.pop() {
+        match node.kind() {
+            "heredoc_beginning" => waiting[depth].push_back(node.id()),
+            "heredoc_body" => {
+                bodies.extend(waiting[depth].pop_front().map(|beginning| (beginning, node)));
+                depth += 1;
+                waiting.resize_with(depth + 1, VecDeque::new);
+            }
+            _ => {}
+        }
+        let first = stack.len();
+        stack.extend(node.named_children(&mut node.walk()).map(|child| (child, depth)));
+        stack[first..].reverse();
+    }
+    bodies
 }

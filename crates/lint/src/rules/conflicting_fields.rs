@@ -3,6 +3,8 @@ use waypost_formats::fault::FaultKind;
 rule! {
     /// Two keys cannot be used together: a state is either a prompt or a script.
     ///
+    /// In Roast: a second `outputs` or `outputs!` in one scope.
+    ///
     /// ```text
     /// states:
     ///   START:
@@ -11,4 +13,26 @@ rule! {
     ///     ^^
     /// ```
     "conflicting-fields", Error, Check::Faults(FaultKind::ConflictingFields)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::check;
+
+    #[test]
+    fn outputs_under_a_condition_may_be_the_only_one() {
+        check(
+            &RULE,
+            "
+--- flow.rb
+execute do
+  outputs { 0 } if ENV['DRY']
+  outputs { 1 }
+end
+execute { outputs! { 2 } }
+          ^^^^^^^^
+",
+        );
+    }
 }

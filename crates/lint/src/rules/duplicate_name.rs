@@ -4,6 +4,8 @@ rule! {
     /// Two nodes or top-level steps have one name, or a `depends_on` lists a node twice. For a
     /// nested Rig step or a Bernstein phase it is a warning.
     ///
+    /// In Roast: two cogs of one scope, unless either is under a condition or loop.
+    ///
     /// ```text
     /// name: flow
     /// steps:

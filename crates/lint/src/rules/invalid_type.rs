@@ -3,6 +3,8 @@ use waypost_formats::fault::FaultKind;
 rule! {
     /// A value is of the wrong kind, such as a list where text belongs. Numbers must not be quoted.
     ///
+    /// In Roast: a string that picks cogs in `config`, or a symbol given to `use`.
+    ///
     /// ```text
     /// states:
     ///   START:

@@ -4,6 +4,8 @@ rule! {
     /// A value has the right type, but is not one that the field takes. This also covers a state's
     /// name with a slash, an ask's `timeout`, and a zip's layout or hash.
     ///
+    /// In Roast: a `provider`, `temperature` or `max_iterations`.
+    ///
     /// ```text
     /// states:
     ///   START:
@@ -44,6 +46,22 @@ states:
   a/b: {prompt: a, timeout: -1}
   ^^^
                             ^^
+",
+        );
+    }
+
+    #[test]
+    fn roast_s_numbers_and_providers() {
+        check(
+            &RULE,
+            "
+--- flow.rb
+config do
+  chat { temperature(-0.5); temperature 1; provider :gemini }
+                     ^^^^
+  agent { provider :openai }
+                    ^^^^^^ `:pi` or `:claude`
+end
 ",
         );
     }

@@ -3,6 +3,9 @@ use waypost_formats::fault::FaultKind;
 rule! {
     /// A key is used where it cannot apply, such as `model` on a script.
     ///
+    /// In Roast: an accessor or a helper such as `targets` outside a cog's block, or a cog declared
+    /// inside one.
+    ///
     /// ```text
     /// states:
     ///   START:
@@ -26,6 +29,23 @@ mod tests {
 states:
   START: {sh: make, model: "", force_implicit: false, allowed_transitions: []}
 "#,
+        );
+    }
+
+    #[test]
+    fn a_ruby_local_is_no_helper() {
+        check(
+            &RULE,
+            "
+--- flow.rb
+execute do
+  [[1]].each { |args| puts args }
+  puts args
+       ^^^^
+  template, other = 1, 2
+  puts template
+end
+",
         );
     }
 }

@@ -4,6 +4,8 @@ rule! {
     /// Something required is not there: `states`, a state's prompt or script, or a rule's `tag`.
     /// Null, `""` and `[]` count as not there.
     ///
+    /// In Roast: a cog's block or `run:`, anything at all in a scope, or the unnamed `execute`.
+    ///
     /// ```text
     /// states:
     ///   START:
@@ -53,6 +55,24 @@ states:
   END:
   ^^^
 "#,
+        );
+    }
+
+    #[test]
+    fn a_splat_may_hold_roast_s_run() {
+        check(
+            &RULE,
+            "
+--- flow.rb
+execute(:idle) { puts 1 }
+^^^^^^^ needs a cog
+execute do
+  call(**OPTIONS)
+  call(:bare)
+  ^^^^ needs `run:`
+  agent(&TASK)
+end
+",
         );
     }
 }

@@ -3,12 +3,16 @@ use waypost_formats::Workflow;
 use waypost_formats::outline::{Outline, Resolution, Role};
 use waypost_formats::suggest::{MAX_SUGGESTIONS, closest};
 
+use crate::Severity;
 use crate::report::Report;
 
 rule! {
     /// A transition, jump or dependency names something that does not exist. Tags in prompts and
     /// scripts are checked too, unless the name is worked out at run time. A state's rules, if it
     /// has any, overrule the tags in its prompt.
+    ///
+    /// In Roast it is a `run:` or an accessor, or, as a warning, a name in `config`. A scope with a
+    /// computed cog name, `send` or `eval` is left alone, and so is an accessor under `rescue`.
     ///
     /// ```text
     /// states:
@@ -23,6 +27,7 @@ rule! {
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {
     report_unresolved(workflow, Role::Target, report);
+    report_unresolved(workflow, Role::Selector, report);
 }
 
 pub(super) fn report_unresolved(workflow: &Workflow, role: Role, report: &mut Report<'_>) {
@@ -43,7 +48,10 @@ pub(super) fn report_unresolved(workflow: &Workflow, role: Role, report: &mut Re
             }
             _ => continue,
         };
-        report.add(reference.location, message);
+        let finding = report.add(reference.location, message);
+        if role == Role::Selector {
+            finding.severity = Severity::Warning;
+        }
     }
 }
 
@@ -142,6 +150,31 @@ states:
     allowed_transitions: [{tag: go
   NEXT: {prompt: <goto>GONE</goto>}
                        ^^^^
+",
+        );
+    }
+
+    #[test]
+    fn roast_names_are_looked_up_in_their_own_scope() {
+        check(
+            &RULE,
+            "
+--- flow.rb
+config { cmd(:biuld) { quiet! } }
+              ^^^^^ did you mean `:build`?
+execute(:inner) { cmd(:build) { 'make' } }
+execute do
+  call(:once, run: 'inner')
+                    ^^^^^ did you mean `:inner`?
+  chat { <<~A + <<~B }
+    #{cmd!(:build)}
+            ^^^^^ no cog of this scope
+  A
+    #{from(call!(:once)) { cmd!(:build) }} #{call!(:onec)}
+                                                    ^^^^ `:once`
+  B
+  ruby { -> { cmd!(:elsewhere) } }
+end
 ",
         );
     }

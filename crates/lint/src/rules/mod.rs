@@ -28,6 +28,7 @@ mod missing_target;
 mod not_portable;
 mod raymond;
 mod rig;
+mod roast;
 mod undefined_variable;
 mod unknown_field;
 mod unknown_status;
@@ -38,6 +39,7 @@ use waypost_formats::bernstein::Dag;
 use waypost_formats::fault::{FaultKind, Gravity};
 use waypost_formats::raymond::{Scope, State};
 use waypost_formats::rig::Flow;
+use waypost_formats::roast::Script;
 use waypost_formats::{Model, Workflow};
 
 use crate::report::Report;
@@ -93,6 +95,11 @@ pub const RULES: &[Rule] = &[
     rig::parallel_conflict::RULE,
     rig::unexpanded_placeholder::RULE,
     rig::unknown_tool::RULE,
+    roast::endless_loop::RULE,
+    roast::read_before_run::RULE,
+    roast::ruby_syntax::RULE,
+    roast::shell_injection::RULE,
+    roast::wrong_cog_type::RULE,
 ];
 
 pub struct Rule {
@@ -112,6 +119,7 @@ enum Check {
     RaymondState(fn(&Scope, &State, &mut Report<'_>)),
     Bernstein(fn(&Workflow, &Dag, &mut Report<'_>)),
     Rig(fn(&Workflow, &Flow, &mut Report<'_>)),
+    Roast(fn(&Script, &mut Report<'_>)),
 }
 
 impl Rule {
@@ -126,6 +134,7 @@ impl Rule {
             (Check::Faults(kind), _) => report_faults(workflow, *kind, &mut report),
             _ if workflow.is_unusable => {}
             (Check::Workflow(check), _) => check(workflow, &mut report),
+            (Check::Roast(check), Model::Roast(script)) => check(script, &mut report),
             (Check::RaymondScope(check), Model::Raymond(scope)) => {
                 check(workflow, scope, &mut report);
             }

@@ -4,6 +4,10 @@ rule! {
     /// A key is not one of the format's, so a run ignores it. At the top level, a key that starts
     /// with `x-` or defines an anchor is left alone. The retired key `id` is an error.
     ///
+    /// In Roast, an unknown setting or type of cog is an error, and an unknown input field or
+    /// output method is a warning. A file that loads other code, which may define them, is left
+    /// alone.
+    ///
     /// ```text
     /// states:
     ///   START:
@@ -63,6 +67,41 @@ states:
 timeout: 3
 ^^^^^^^
 ---
+",
+        );
+    }
+
+    #[test]
+    fn roast_knows_each_type_s_members() {
+        check(
+            &RULE,
+            "
+--- flow.rb
+use 'Tools::SpellCheck'
+config do
+  spell_check { language :en }
+  map { paralel 2 if ENV['CI'] }
+        ^^^^^^^ did you mean `parallel`?
+end
+execute do
+  cmd(:list) { |it| it.comand = 'ls'; [].each { |it| it.size = 1 } }
+                       ^^^^^^ did you mean `command`?
+  spell_check { cmd(:list)&.line + cmd!(:list).inspect }
+                            ^^^^ did you mean `lines`?
+end
+",
+        );
+    }
+
+    #[test]
+    fn code_out_of_view_may_add_to_roast() {
+        check(
+            &RULE,
+            "
+--- flow.rb
+require_relative 'extras'
+config { cmd { retries 3 } }
+execute { deploy(:site) { cmd!(:build).url } }
 ",
         );
     }

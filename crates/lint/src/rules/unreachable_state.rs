@@ -7,6 +7,8 @@ rule! {
     /// No path leads from the entry to this state, node or step. The rule is silent when a
     /// reachable state could go anywhere, as one with a computed target can.
     ///
+    /// In Roast: a scope that no chain of `run:` leads to.
+    ///
     /// ```text
     /// states:
     ///   START: {prompt: <result>done</result>}
@@ -101,6 +103,18 @@ states:
   START: {prompt: a}
   LOST: {sh: python3 route.py}
   ^^^^
+",
+        );
+    }
+
+    #[test]
+    fn any_open_roast_scope_silences_the_rule() {
+        check(
+            &RULE,
+            "
+--- flow.rb
+execute(:lost) { send(:cmd) { 'ls' } }
+execute { ruby { 1 } }
 ",
         );
     }

@@ -1,0 +1,106 @@
+//! Reads `config` blocks.
+
+use super::read::Reader;
+use super::ruby::{self, Call};
+use super::table::{self, CogType};
+use super::walk::{Block, Visit};
+use super::{Argument, Name, Selector};
+use crate::fault::{FaultKind, Gravity};
+use crate::suggest::one_of;
+
+/// The cogs that a block of settings may apply to.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Audience<'t> {
+    All,
+    Type(&'t str),
+    /// Those of a type that a regex or a computed name may pick.
+    AnyNamed(&'t str),
+    Named(&'t str, Name),
+}
+
+impl<'t> Reader<'t> {
+    pub(super) fn read_config(&mut self, config: &Call<'t>) {
+        self.made_async.extend(config.passes_block.then_some(Audience::All));
+        let Some(block) = config.block else { return };
+        self.walk(block, |reader, visit, position| {
+            let Visit::Bare(call, _) = visit else { return Block::Enter };
+            if call.name == table::GLOBAL.name {
+                reader.read_settings(call, Some(&table::GLOBAL), Audience::All);
+            } else if reader.script.is_type(call.name) {
+                let audience = reader.read_selector(call);
+                reader.read_settings(call, reader.script.built_in(call.name), audience);
+            } else {
+                return reader.read_stray_call(call, position, &[table::GLOBAL.name]);
+            }
+            Block::Skip
+        });
+    }
+
+    fn read_selector(&mut self, call: &Call<'t>) -> Audience<'t> {
+        match self.ruby.argument(call.positional().next()) {
+            Argument::Absent => Audience::Type(call.name),
+            Argument::Computed => Audience::AnyNamed(call.name),
+            Argument::Literal(name) => {
+                if name.value.is_symbol {
+                    let selector = Selector { kind: call.name.into(), name: name.clone() };
+                    self.script.selectors.push(selector);
+                } else {
+                    let message = "config picks cogs by a symbol or a regex, not by a string";
+                    self.error(FaultKind::InvalidType, name.span, message);
+                }
+                Audience::Named(call.name, name.value)
+            }
+        }
+    }
+
+    /// `kind` is None for a custom type, whose settings are its own affair.
+    fn read_settings(&mut self, call: &Call<'t>, kind: Option<&CogType>, audience: Audience<'t>) {
+        let mut may_be_async = call.passes_block;
+        if let Some(block) = call.block {
+            self.walk(block, |reader, visit, position| {
+                match visit {
+                    Visit::Bare(call, _) | Visit::Method(call, _) if call.name == "async!" => {
+                        may_be_async = true;
+                    }
+                    Visit::Bare(call, _) => {
+                        if let Some(kind) = kind
+                            && !reader.reject_input_method(call)
+                            && position.is_statement
+                        {
+                            reader.check_setting(call, kind);
+                        }
+                    }
+                    _ => {}
+                }
+                Block::Enter
+            });
+        }
+        self.made_async.extend(may_be_async.then_some(audience));
+    }
+
+    fn check_setting(&mut self, call: &Call<'t>, kind: &CogType) {
+        let known = || kind.settings().map(|setting| setting.name);
+        if !known().any(|name| name == call.name) {
+            let is_query = call.name.ends_with('?') || call.name.starts_with("valid");
+            if !is_query && !table::is_universal(call.name) {
+                let what = format!("a setting of `{}`", kind.name);
+                self.unknown(Gravity::Error, call.name_span, &what, known());
+            }
+            return;
+        }
+        let Some(value) = call.positional().next() else { return };
+        if call.name == "provider"
+            && let Some(given) = self.ruby.literal(value)
+            && !kind.providers.contains(&&*given.value.to_string())
+        {
+            let choices = one_of(kind.providers.iter().copied());
+            let message = format!("the provider of `{}` must be {choices}", kind.name);
+            self.error(FaultKind::InvalidValue, given.span, message);
+        } else if call.name == "temperature"
+            && self.ruby.number(value).is_some_and(|number| !(0.0..=1.0).contains(&number))
+        {
+            let message = "`temperature` must be from 0 to 1";
+            self.error(FaultKind::InvalidValue, ruby::span(value), message);
+        }
+    }
+}

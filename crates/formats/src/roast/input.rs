@@ -1,0 +1,148 @@
+//! Reads a cog's input block, or an `outputs` block.
+
+use rustc_hash::FxHashMap;
+use tree_sitter::Node;
+use waypost_syntax::Span;
+
+use super::read::Reader;
+use super::ruby::{self, Call};
+use super::table::{self, CogType};
+use super::taint::Taint;
+use super::walk::{Block, Position, Visit};
+use super::{Accessor, CogId, ScopeId};
+use crate::fault::{FaultKind, Gravity};
+
+struct Input<'t> {
+    scope: ScopeId,
+    cog: Option<CogId>,
+    kind: Option<&'static CogType>,
+    /// The first parameter, and how many variables have its name while nothing hides it.
+    my: Option<(&'t str, usize)>,
+    /// By the id of the call that each is called on.
+    methods: FxHashMap<usize, Span>,
+    taint: Taint<'t>,
+    /// What may become the command.
+    commands: Vec<Node<'t>>,
+    touches_args: bool,
+}
+
+impl<'t> Reader<'t> {
+    pub(super) fn read_input(&mut self, owner: &Call<'t>, scope: ScopeId, cog: Option<CogId>) {
+        self.script.scopes[scope].may_stop |= owner.passes_block;
+        let (ruby, Some(block)) = (self.ruby, owner.block) else { return };
+        let first = block.child_by_field_name("parameters").and_then(|list| list.named_child(0));
+        let mut input = Input {
+            scope,
+            cog,
+            kind: self.script.built_in(owner.name),
+            my: first.map(|my| ruby.text(my)).map(|my| (my, self.locals.count(my) + 1)),
+            methods: FxHashMap::default(),
+            taint: Taint::new(ruby),
+            commands: Vec::from_iter(ruby.result_of(block)),
+            touches_args: false,
+        };
+        self.walk(block, |reader, visit, position| {
+            match visit {
+                Visit::Bare(call, node) => {
+                    return reader.read_bare_call(&input, call, node, position);
+                }
+                Visit::Method(call, receiver) => {
+                    reader.note_word(&input, call.name);
+                    input.touches_args |= call.name == "args" && reader.is_my(&input, receiver);
+                    input.methods.insert(receiver.id(), call.name_span);
+                }
+                Visit::Assignment { target, value } => {
+                    input.taint.assign(target, value);
+                    reader.read_field(&mut input, target, value);
+                }
+                Visit::Deferred(word) => reader.note_word(&input, word),
+            }
+            Block::Enter
+        });
+        if let Some(cog) = cog
+            && input.kind.is_some_and(|kind| kind.name == "cmd")
+            && !input.touches_args
+        {
+            let found = input.commands.iter().flat_map(|&line| input.taint.injections(line));
+            self.script.cogs[cog].injections = found.collect();
+        }
+    }
+
+    fn is_my(&self, input: &Input<'t>, node: Node<'t>) -> bool {
+        input
+            .my
+            .is_some_and(|(my, count)| self.ruby.text(node) == my && self.locals.count(my) == count)
+    }
+
+    /// Notes what may end a loop.
+    fn note_word(&mut self, input: &Input<'t>, word: &str) {
+        self.script.scopes[input.scope].may_stop |= table::STOPPERS.contains(&word);
+        if let Some(cog) = input.cog {
+            self.script.cogs[cog].may_be_limited |= word == "max_iterations";
+        }
+    }
+
+    fn read_bare_call(
+        &mut self,
+        input: &Input<'t>,
+        call: &Call<'t>,
+        node: Node<'t>,
+        position: Position,
+    ) -> Block {
+        self.note_word(input, call.name);
+        if let Some(cog) = input.cog.filter(|_| call.name == "next!") {
+            self.script.cogs[cog].nexts.push(call.name_span);
+        }
+        let Some(kind) = self.script.accessed_type(call.name) else { return Block::Enter };
+        if kind == call.name && call.has_block() {
+            if !position.is_guarded && !position.is_foreign {
+                let message = "a cog cannot be declared in another's block; move it to `execute`";
+                self.error(FaultKind::MisplacedField, call.name_span, message);
+            }
+            return Block::Skip;
+        }
+        if let Some(name) = call.positional().next().and_then(|name| self.ruby.literal(name)) {
+            self.script.accessors.push(Accessor {
+                kind: kind.into(),
+                keyword: call.name_span,
+                name,
+                scope: input.scope,
+                reader: input.cog,
+                method: input
+                    .methods
+                    .get(&node.id())
+                    .copied()
+                    .filter(|_| !call.name.ends_with('?')),
+                is_strict: call.name.ends_with('!'),
+                is_guarded: position.is_guarded,
+                is_foreign: position.is_foreign,
+            });
+        }
+        Block::Enter
+    }
+
+    /// Reads an assignment, if it is to a field of `my`.
+    fn read_field(&mut self, input: &mut Input<'t>, target: Node<'t>, value: Node<'t>) {
+        let (Some(kind), Some(field)) = (input.kind, self.ruby.call(target)) else { return };
+        if !field.receiver.is_some_and(|receiver| self.is_my(input, receiver)) {
+            return;
+        }
+        let known = || kind.inputs.iter().map(|input| input.name);
+        match field.name {
+            name if !known().any(|known| known == name) => {
+                let what = format!("an input of `{}`", kind.name);
+                self.unknown(Gravity::Warning, field.name_span, &what, known());
+            }
+            "command" => input.commands.push(value),
+            "max_iterations" if self.ruby.number(value).is_some_and(|limit| limit < 1.0) => {
+                let message = "`max_iterations` must be at least 1";
+                self.error(FaultKind::InvalidValue, ruby::span(value), message);
+            }
+            "index" | "initial_index" if kind.name == "repeat" => {
+                let message = "Roast itself cannot start a `repeat` at another index";
+                self.report(FaultKind::NotPortable, Gravity::Warning, field.name_span, message);
+            }
+            _ => {}
+        }
+    }
+}

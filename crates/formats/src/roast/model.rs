@@ -1,0 +1,161 @@
+//! What can be known of a workflow without evaluating it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use waypost_syntax::Span;
+
+use super::table::{self, CogType};
+
+/// An index into [`Script::scopes`].
+pub type ScopeId = usize;
+/// An index into [`Script::cogs`]. Within a scope, cogs run in this order.
+pub type CogId = usize;
+
+#[derive(Debug, Default)]
+pub struct Script {
+    pub scopes: Vec<Scope>,
+    pub cogs: Vec<Cog>,
+    pub accessors: Vec<Accessor>,
+    pub selectors: Vec<Selector>,
+    /// The unnamed scope.
+    pub main: Option<ScopeId>,
+    pub scope_by_name: FxHashMap<Name, ScopeId>,
+    /// The types that `use` adds.
+    pub custom_types: FxHashSet<Arc<str>>,
+    /// Whether evaluation may make scopes that are not listed.
+    pub is_open: bool,
+}
+
+/// All the `execute` blocks of one name.
+#[derive(Debug, Default)]
+pub struct Scope {
+    pub name: Argument,
+    /// The first `execute`.
+    pub keyword: Span,
+    pub cogs: Vec<CogId>,
+    /// For each name, the first cog of each type that has it.
+    pub cogs_by_name: FxHashMap<Name, Vec<CogId>>,
+    /// Whether evaluation may declare cogs that are not listed.
+    pub is_open: bool,
+    /// Whether something in it may end the loop that runs it.
+    pub may_stop: bool,
+    /// Whether it has a cog or `outputs`, or what was meant for one.
+    pub(super) has_content: bool,
+    pub(super) has_certain_outputs: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Cog {
+    pub kind: Arc<str>,
+    /// Where the type is written.
+    pub keyword: Span,
+    pub name: Argument,
+    pub scope: ScopeId,
+    pub run: Argument,
+    /// Whether it is declared under no condition or loop.
+    pub is_certain: bool,
+    pub may_be_async: bool,
+    /// Whether its input may set `max_iterations`.
+    pub may_be_limited: bool,
+    /// Each `next!` in its input block.
+    pub nexts: Vec<Span>,
+    /// Each `#{…}` that puts another cog's raw output into its shell line.
+    pub injections: Vec<Span>,
+}
+
+/// A read of a cog's output by a literal name, such as `cmd!(:list)`.
+#[derive(Debug)]
+pub struct Accessor {
+    pub kind: Arc<str>,
+    /// The type, with its `!` or `?`.
+    pub keyword: Span,
+    pub name: Literal,
+    pub scope: ScopeId,
+    /// None in `outputs`.
+    pub reader: Option<CogId>,
+    /// The method that is called on the output.
+    pub method: Option<Span>,
+    pub is_strict: bool,
+    /// Whether a `rescue` covers it.
+    pub is_guarded: bool,
+    /// Whether it is in the block of `from`, `collect` or `reduce`, and so reads another scope.
+    pub is_foreign: bool,
+}
+
+/// A `TYPE(:name)` in `config`.
+#[derive(Debug)]
+pub struct Selector {
+    pub kind: Arc<str>,
+    pub name: Literal,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Argument {
+    #[default]
+    Absent,
+    Literal(Literal),
+    Computed,
+}
+
+#[derive(Clone, Debug)]
+pub struct Literal {
+    pub value: Name,
+    /// Without the colon or quotes.
+    pub span: Span,
+}
+
+/// To Roast, `:a` and `"a"` are different names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    pub text: Arc<str>,
+    pub is_symbol: bool,
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_symbol { write!(f, ":{}", self.text) } else { write!(f, "\"{}\"", self.text) }
+    }
+}
+
+impl Argument {
+    pub fn literal(&self) -> Option<&Literal> {
+        if let Self::Literal(literal) = self { Some(literal) } else { None }
+    }
+
+    pub fn is_computed(&self) -> bool {
+        matches!(self, Self::Computed)
+    }
+}
+
+impl Script {
+    /// None also for one that a custom type replaces.
+    pub fn built_in(&self, kind: &str) -> Option<&'static CogType> {
+        table::cog_type(kind).filter(|_| !self.custom_types.contains(kind))
+    }
+
+    pub(super) fn is_type(&self, word: &str) -> bool {
+        table::cog_type(word).is_some() || self.custom_types.contains(word)
+    }
+
+    /// The type of an accessor such as `cmd`, `cmd!` or `cmd?`.
+    pub(super) fn accessed_type<'a>(&self, word: &'a str) -> Option<&'a str> {
+        Some(word.strip_suffix(['!', '?']).unwrap_or(word)).filter(|kind| self.is_type(kind))
+    }
+
+    pub fn scope_run_by(&self, cog: &Cog) -> Option<ScopeId> {
+        self.scope_by_name.get(&cog.run.literal()?.value).copied()
+    }
+
+    /// The declarations in its own scope that an accessor may mean, the earliest first.
+    pub fn cogs_read_by(&self, accessor: &Accessor) -> &[CogId] {
+        let found = self.scopes[accessor.scope].cogs_by_name.get(&accessor.name.value);
+        found.filter(|_| !accessor.is_foreign).map_or(&[], Vec::as_slice)
+    }
+
+    /// The accessors whose scope is fully known, and whose author expects no error.
+    pub fn checkable_accessors(&self) -> impl Iterator<Item = &Accessor> {
+        self.accessors.iter().filter(|read| !read.is_guarded && !self.scopes[read.scope].is_open)
+    }
+}

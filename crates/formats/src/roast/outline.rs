@@ -1,0 +1,212 @@
+//! Turns scopes and cogs into an outline, whose definitions are the scopes and then the cogs.
+
+use rustc_hash::FxHashMap;
+
+use super::{Argument, Cog, CogId, Literal, Name, Scope, ScopeId, Script};
+use crate::outline::{
+    Definition, DefinitionId, DefinitionKind, Edge, EdgeKind, Endpoint, Outline, Reference,
+    Resolution, Role,
+};
+use crate::suggest::{MAX_SUGGESTIONS, closest};
+use crate::{Model, Workflow};
+
+/// A name that every scope uses would otherwise make the outline quadratic.
+const MAX_DESTINATIONS: usize = 32;
+
+pub(crate) fn add_outline(workflow: &mut Workflow) {
+    let Model::Roast(script) = &workflow.model else { return };
+    let mut builder = Builder {
+        script,
+        outline: Outline {
+            noun: "cog",
+            entries: Vec::from_iter(script.main),
+            ..Outline::default()
+        },
+        has_open_scope: script.is_open || script.scopes.iter().any(|scope| scope.is_open),
+        suggestions_left: MAX_SUGGESTIONS,
+    };
+    builder.add_definitions();
+    script.scopes.iter().enumerate().for_each(|(id, scope)| builder.add_flow(id, scope));
+    builder.add_runs();
+    builder.add_cog_references();
+    workflow.outline = builder.outline;
+}
+
+struct Builder<'a> {
+    script: &'a Script,
+    outline: Outline,
+    has_open_scope: bool,
+    suggestions_left: usize,
+}
+
+impl<'a> Builder<'a> {
+    fn definition_of(&self, cog: CogId) -> DefinitionId {
+        self.script.scopes.len() + cog
+    }
+
+    fn add_definitions(&mut self) {
+        let script = self.script;
+        // One doubt anywhere is enough to say nothing of what a run cannot reach.
+        let is_in_doubt = self.has_open_scope || script.cogs.iter().any(|it| it.run.is_computed());
+        let definitions = &mut self.outline.definitions;
+        definitions.extend(script.scopes.iter().enumerate().map(|(id, scope)| Definition {
+            name: match &scope.name {
+                Argument::Absent => "execute".into(),
+                Argument::Literal(name) => name.value.text.clone(),
+                Argument::Computed => "execute(…)".into(),
+            },
+            suffix: "",
+            kind: DefinitionKind::Other,
+            location: scope.name.literal().map_or(scope.keyword, |name| name.span).into(),
+            body: "".into(),
+            parent: None,
+            is_open: scope.is_open || is_in_doubt && script.main == Some(id),
+        }));
+        let mut unnamed = FxHashMap::<_, usize>::default();
+        for cog in &script.cogs {
+            let mut name = match cog.name.literal() {
+                Some(name) => format!("{}({})", cog.kind, name.value),
+                None => {
+                    let count = unnamed.entry((cog.scope, &cog.kind)).or_default();
+                    *count += 1;
+                    format!("{} {count}", cog.kind)
+                }
+            };
+            if script.main != Some(cog.scope) {
+                name = format!("{:.64}/{name}", definitions[cog.scope].name);
+            }
+            definitions.push(cog_definition(cog, &name));
+        }
+    }
+
+    fn add_edge(&mut self, from: DefinitionId, to: Endpoint, kind: EdgeKind) {
+        let label = match kind {
+            EdgeKind::Call => "run",
+            EdgeKind::AfterCall(_) => "then",
+            EdgeKind::Step | EdgeKind::Spawn => "",
+        };
+        let location = self.outline.definitions[from].location;
+        let is_dashed = kind == EdgeKind::Call;
+        self.outline.edges.push(Edge { from, to, kind, label: label.into(), is_dashed, location });
+    }
+
+    fn add_flow(&mut self, id: ScopeId, scope: &Scope) {
+        let (mut from, mut kind) = (id, EdgeKind::Step);
+        for &cog in &scope.cogs {
+            let (to, cog) = (self.definition_of(cog), &self.script.cogs[cog]);
+            self.add_edge(from, Endpoint::Definition(to), kind);
+            (from, kind) = (to, EdgeKind::Step);
+            if let Some(run) = cog.run.literal() {
+                let callee = self.script.scope_run_by(cog);
+                let missing = || Endpoint::Missing(run.value.text.clone());
+                self.add_edge(
+                    to,
+                    callee.map_or_else(missing, Endpoint::Definition),
+                    EdgeKind::Call,
+                );
+                kind = EdgeKind::AfterCall(callee);
+            }
+        }
+        self.add_edge(from, Endpoint::Finish, kind);
+    }
+
+    fn add_runs(&mut self) {
+        let script = self.script;
+        for cog in &script.cogs {
+            let Some(run) = cog.run.literal() else { continue };
+            match script.scope_run_by(cog) {
+                Some(scope) => self.refer(run, Role::Target, Resolution::Definition(scope)),
+                None if script.is_open => {}
+                None => self.miss(run, Role::Target, "scope", script.scope_by_name.keys()),
+            }
+        }
+    }
+
+    fn add_cog_references(&mut self) {
+        let script = self.script;
+        let mut by_name = FxHashMap::<_, Vec<CogId>>::default();
+        let mut by_type = FxHashMap::<_, Vec<CogId>>::default();
+        for (id, cog) in script.cogs.iter().enumerate() {
+            if let Some(name) = cog.name.literal() {
+                by_name.entry(&name.value).or_default().push(id);
+                by_type.entry((&cog.kind, &name.value)).or_default().push(id);
+            }
+        }
+        for accessor in &script.accessors {
+            let (name, scope) = (&accessor.name, &script.scopes[accessor.scope]);
+            let found = if accessor.is_foreign {
+                by_name.get(&name.value)
+            } else {
+                scope.cogs_by_name.get(&name.value)
+            };
+            match found {
+                Some(cogs) => self.refer_to_cogs(name, Role::Target, cogs),
+                None if accessor.is_guarded || scope.is_open => {}
+                None if !accessor.is_foreign => {
+                    self.miss(name, Role::Target, "cog of this scope", scope.cogs_by_name.keys());
+                }
+                None if self.has_open_scope => {}
+                None => self.miss(name, Role::Target, "cog", by_name.keys().copied()),
+            }
+        }
+        for selector in &script.selectors {
+            match by_type.get(&(&selector.kind, &selector.name.value)) {
+                Some(cogs) => self.refer_to_cogs(&selector.name, Role::Selector, cogs),
+                None if self.has_open_scope => {}
+                None => {
+                    let alike = by_type.keys().filter(|(kind, _)| **kind == selector.kind);
+                    let noun = format!("`{}` cog", selector.kind);
+                    self.miss(&selector.name, Role::Selector, &noun, alike.map(|&(_, name)| name));
+                }
+            }
+        }
+    }
+
+    fn refer(&mut self, name: &Literal, role: Role, resolution: Resolution) {
+        self.outline.references.push(Reference { location: name.span.into(), role, resolution });
+    }
+
+    fn refer_to_cogs(&mut self, name: &Literal, role: Role, cogs: &[CogId]) {
+        let ids = cogs.iter().take(MAX_DESTINATIONS).map(|&cog| self.definition_of(cog));
+        let resolution = match cogs {
+            &[only] => Resolution::Definition(self.definition_of(only)),
+            _ => Resolution::Ambiguous(ids.collect()),
+        };
+        self.refer(name, role, resolution);
+    }
+
+    fn miss(
+        &mut self,
+        name: &Literal,
+        role: Role,
+        noun: &str,
+        known: impl Iterator<Item = &'a Name>,
+    ) {
+        let mut reason = format!("no {noun} is named `{}`", name.value);
+        if let Some(left) = self.suggestions_left.checked_sub(1) {
+            self.suggestions_left = left;
+            let known: Vec<_> = known.collect();
+            let text = closest(&name.value.text, known.iter().map(|name| &*name.text));
+            if let Some(meant) = known.iter().find(|name| Some(&*name.text) == text) {
+                reason += &format!("; did you mean `{meant}`?");
+            }
+        }
+        self.refer(name, role, Resolution::Invalid(reason));
+    }
+}
+
+fn cog_definition(cog: &Cog, name: &str) -> Definition {
+    Definition {
+        name: name.into(),
+        suffix: "",
+        kind: match &*cog.kind {
+            "chat" | "agent" => DefinitionKind::Prompt,
+            "cmd" | "ruby" => DefinitionKind::Script,
+            _ => DefinitionKind::Other,
+        },
+        location: cog.name.literal().map_or(cog.keyword, |name| name.span).into(),
+        body: "".into(),
+        parent: Some(cog.scope),
+        is_open: cog.run.is_computed(),
+    }
+}

@@ -1,0 +1,144 @@
+//! Reads a file's top level, and holds what the readers of its blocks share.
+
+use rustc_hash::FxHashSet;
+use waypost_syntax::Span;
+
+use super::config::Audience;
+use super::ruby::{self, Call, Ruby};
+use super::walk::{Block, Locals, Position, Visit};
+use super::{Script, recognize, table};
+use crate::fault::{Fault, FaultKind, Gravity};
+use crate::outline::Outline;
+use crate::suggest::{MAX_SUGGESTIONS, did_you_mean};
+use crate::{Model, Recognition, Source, Workflow};
+
+pub(super) struct Reader<'t> {
+    pub(super) ruby: &'t Ruby<'t>,
+    pub(super) script: Script,
+    pub(super) locals: Locals<'t>,
+    /// The cogs that config may make async.
+    pub(super) made_async: FxHashSet<Audience<'t>>,
+    /// Whether code that is not in view may have added methods to anything.
+    pub(super) is_extended: bool,
+    faults: Vec<Fault>,
+}
+
+/// None for a file that merely turned up, and is some other Ruby.
+pub(crate) fn read(source: Source, recognition: Recognition) -> Option<Workflow> {
+    let needs_proof = recognition == Recognition::Strict;
+    if needs_proof && !recognize::may_be_workflow(&source.text) {
+        return None;
+    }
+    let tree = ruby::parse(&source.text);
+    let ruby = Ruby::new(&tree, &source.text);
+    if needs_proof && !recognize::shows_workflow(&ruby) {
+        return None;
+    }
+    let mut reader = Reader {
+        ruby: &ruby,
+        script: Script::default(),
+        locals: Locals::default(),
+        made_async: FxHashSet::default(),
+        is_extended: false,
+        faults: Vec::new(),
+    };
+    reader.survey();
+    reader.read_top_level();
+    reader.link();
+    let syntax_error = ruby.syntax_error();
+    let is_unusable = syntax_error.is_some();
+    if let Some((span, message)) = syntax_error {
+        reader.faults.clear();
+        // Not fatal, since this parser is not Ruby's own and may be wrong.
+        reader.error(FaultKind::RubySyntax, span, message);
+    }
+    let Reader { script, faults, .. } = reader;
+    Some(Workflow {
+        path: source.path.clone(),
+        sources: vec![source],
+        yaml_parts: Vec::new(),
+        faults,
+        is_unusable,
+        outline: Outline::default(),
+        model: Model::Roast(script),
+    })
+}
+
+impl<'t> Reader<'t> {
+    fn read_top_level(&mut self) {
+        self.walk(self.ruby.root, |reader, visit, _| {
+            match visit {
+                Visit::Bare(call, _) if call.name == "execute" => reader.read_scope(call),
+                Visit::Bare(call, _) if call.name == "config" => reader.read_config(call),
+                Visit::Bare(call, _) | Visit::Method(call, _) => {
+                    reader.script.is_open |= table::EVALUATORS.contains(&call.name);
+                    return Block::Enter;
+                }
+                Visit::Assignment { .. } | Visit::Deferred(_) => {}
+            }
+            Block::Skip
+        });
+    }
+
+    /// Reports a call to what only an input block has, and says whether it was one.
+    pub(super) fn reject_input_method(&mut self, call: &Call<'t>) -> bool {
+        let is_accessor = self.script.accessed_type(call.name).is_some_and(|it| it != call.name);
+        let is_misplaced = is_accessor || table::is_input_method(call.name);
+        if is_misplaced {
+            let message = format!("`{}` exists only in a cog's block and in `outputs`", call.name);
+            self.error(FaultKind::MisplacedField, call.name_span, message);
+        }
+        is_misplaced
+    }
+
+    /// For a call in a `config` or `execute` body that is none of the types, nor of `also`.
+    pub(super) fn read_stray_call(
+        &mut self,
+        call: &Call<'t>,
+        position: Position,
+        also: &[&str],
+    ) -> Block {
+        if self.reject_input_method(call) {
+            return Block::Skip;
+        } else if table::is_universal(call.name) {
+            return Block::Enter;
+        } else if position.is_direct && call.has_block() {
+            let custom =
+                Vec::from_iter(self.script.custom_types.iter().take(MAX_SUGGESTIONS).cloned());
+            let known = table::TYPES.iter().map(|kind| kind.name).chain(also.iter().copied());
+            let known = known.chain(custom.iter().map(|kind| &**kind));
+            self.unknown(Gravity::Error, call.name_span, "a type of cog", known);
+        }
+        // It may be a cog's input block.
+        Block::Skip
+    }
+
+    /// Reports that the word at `span` is not `what`, unless it may be defined out of view.
+    pub(super) fn unknown<'a>(
+        &mut self,
+        gravity: Gravity,
+        span: Span,
+        what: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) {
+        let word = &self.ruby.source[span];
+        if !self.is_extended {
+            let message = format!("`{word}` is not {what}{}", did_you_mean(word, known));
+            self.report(FaultKind::UnknownField, gravity, span, message);
+        }
+    }
+
+    pub(super) fn error(&mut self, kind: FaultKind, span: Span, message: impl Into<String>) {
+        self.report(kind, Gravity::Error, span, message);
+    }
+
+    pub(super) fn report(
+        &mut self,
+        kind: FaultKind,
+        gravity: Gravity,
+        span: Span,
+        message: impl Into<String>,
+    ) {
+        self.faults.push(Fault { kind, gravity, location: span.into(), message: message.into() });
+    }
+}

@@ -1,0 +1,87 @@
+//! A first pass, for what changes the meaning of the whole file wherever it stands.
+
+use tree_sitter::Node;
+
+use super::read::Reader;
+use super::ruby::Call;
+use super::table;
+use super::walk::is_definition;
+use crate::fault::FaultKind;
+
+impl<'t> Reader<'t> {
+    pub(super) fn survey(&mut self) {
+        let ruby = self.ruby;
+        let (mut definition_end, mut class_end) = (0, 0);
+        for node in ruby.descendants(ruby.root) {
+            if matches!(node.kind(), "class" | "module") {
+                let is_nested = node.start_byte() < class_end;
+                self.is_extended |= !is_nested && self.reopens_shared_class(node);
+                class_end = class_end.max(node.end_byte());
+            }
+            if is_definition(node) {
+                definition_end = definition_end.max(node.end_byte());
+            } else if node.kind() == "call"
+                && let Some(call) = ruby.call(node).filter(|call| call.receiver.is_none())
+            {
+                match call.name {
+                    "use" if node.start_byte() >= definition_end => self.read_use(&call),
+                    "require" => self.is_extended |= !self.requires_preloaded(&call),
+                    "require_relative" | "load" => self.is_extended = true,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn reopens_shared_class(&self, class: Node<'t>) -> bool {
+        class.child_by_field_name("name").is_some_and(|name| {
+            let outermost = self.ruby.text(name).split("::").find(|part| !part.is_empty());
+            matches!(outermost, Some("Object" | "Kernel" | "Roast"))
+        })
+    }
+
+    fn requires_preloaded(&self, call: &Call<'t>) -> bool {
+        let library = call.positional().next().and_then(|node| self.ruby.literal(node));
+        library.is_some_and(|library| table::is_preloaded(&library.value.text))
+    }
+
+    fn read_use(&mut self, call: &Call<'t>) {
+        for argument in call.positional() {
+            let Some(class) = self.ruby.literal(argument) else {
+                (self.script.is_open, self.is_extended) = (true, true);
+                continue;
+            };
+            if class.value.is_symbol {
+                let message = format!("`use` takes a string: write `\"{}\"`", class.value.text);
+                self.error(FaultKind::InvalidType, class.span, message);
+            }
+            self.script.custom_types.insert(type_name(&class.value.text).into());
+        }
+    }
+}
+
+/// The last part of a class's name or path, in snake case.
+fn type_name(class: &str) -> String {
+    let letters: Vec<_> = class.rsplit([':', '/']).next().unwrap_or(class).chars().collect();
+    let mut name = String::new();
+    for (index, letter) in letters.iter().enumerate() {
+        let begins_word = letter.is_uppercase()
+            && letters[..index].last().is_some_and(|before| {
+                let ends_acronym = letters.get(index + 1).is_some_and(|next| next.is_lowercase());
+                before.is_alphanumeric() && (!before.is_uppercase() || ends_acronym)
+            });
+        name.extend(begins_word.then_some('_').into_iter().chain(letter.to_lowercase()));
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::type_name;
+
+    #[test]
+    fn a_type_is_named_after_its_class() {
+        let names = ["spell_check", "Tools::HTTPFetch", "tools/S3Upload"].map(type_name);
+        assert_eq!(names, ["spell_check", "http_fetch", "s3_upload"]);
+    }
+}
