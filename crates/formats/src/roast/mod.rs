@@ -4,6 +4,7 @@ mod config;
 mod cursor;
 mod input;
 mod link;
+mod mask;
 mod model;
 mod outline;
 mod read;

@@ -8,12 +8,13 @@ use rustc_hash::FxHashMap;
 use tree_sitter::{Node, Parser, Tree};
 use waypost_syntax::{Span, line_around};
 
+use super::mask::masked;
 use super::{Argument, Literal, Name};
 
 pub(super) fn parse(text: &str) -> Tree {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).expect("the grammar fits the parser");
-    parser.parse(text, None).expect("nothing cancels the parse")
+    parser.parse(masked(text), None).expect("nothing cancels the parse")
 }
 
 pub(super) fn span(node: Node<'_>) -> Span {
@@ -154,7 +155,8 @@ impl<'t> Ruby<'t> {
         let node = iter::successors(Some(self.root).filter(Node::has_error), inner).last()?;
         let start = self.source.floor_char_boundary(node.start_byte());
         let line = &self.source[start..line_around(self.source, start).end.max(start)];
-        let end = node.end_byte().min(start + line.trim_end().len());
+        let end =
+            self.source.ceil_char_boundary(node.end_byte()).min(start + line.trim_end().len());
         let message = if node.is_missing() && !node.is_named() {
             format!("Ruby expects `{}` here", node.kind())
         } else {
