@@ -104,6 +104,8 @@ pub struct Place {
 pub enum StepKind {
     Process,
     Agent,
+    /// A request to a model's API.
+    Chat,
     Question,
     Http,
     File,

@@ -14,6 +14,12 @@ pub struct Launch {
     pub input: Option<String>,
     pub goal: Option<String>,
     pub variables: BTreeMap<String, String>,
+    /// What a Roast workflow is to work on.
+    pub targets: Vec<String>,
+    /// The words that become Roast's `args` and `kwargs`.
+    pub parameters: Vec<String>,
+    /// Where steps run, if not in `directory`.
+    pub working_directory: Option<PathBuf>,
     pub model: Option<String>,
     pub effort: Option<String>,
     /// In seconds; 0 for none.

@@ -13,6 +13,7 @@ mod plan;
 mod platform;
 mod raymond;
 mod rig;
+mod roast;
 mod run;
 mod schedule;
 mod seam;

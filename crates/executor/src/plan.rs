@@ -6,7 +6,7 @@ use waypost_formats::{Format, Model, Platform};
 use crate::load::find_target;
 use crate::seam::{Halt, Seam};
 use crate::settings::Settings;
-use crate::{Checked, Ending, Error, Launch, bernstein, raymond, rig};
+use crate::{Checked, Ending, Error, Launch, bernstein, raymond, rig, roast};
 
 /// A workflow that has been loaded and checked, and how it is to be run.
 pub struct Plan {
@@ -20,6 +20,7 @@ pub(crate) enum Setup {
     Raymond(raymond::Setup),
     Bernstein(bernstein::Setup),
     Rig,
+    Roast,
 }
 
 impl Plan {
@@ -46,7 +47,7 @@ impl Plan {
             }
             Format::Bernstein => Setup::Bernstein(bernstein::Setup::new(&launch, &settings)),
             Format::Rig => Setup::Rig,
-            Format::Roast => return Err("Roast workflows cannot be run yet".to_owned().into()),
+            Format::Roast => Setup::Roast,
         };
         Ok(Self { checked, launch, settings, setup })
     }
@@ -69,6 +70,7 @@ impl Plan {
             Setup::Raymond(setup) => setup.settle(&mut self.launch),
             Setup::Bernstein(_) => bernstein::settle(&self.checked, &mut self.launch),
             Setup::Rig => {}
+            Setup::Roast => roast::settle(&mut self.launch),
         }
     }
 
@@ -77,6 +79,7 @@ impl Plan {
             Setup::Raymond(setup) => setup.check_ready(&self.checked, &self.launch),
             Setup::Bernstein(setup) => setup.check_ready(&self.checked, &self.launch),
             Setup::Rig => rig::check_ready(&self.checked),
+            Setup::Roast => roast::check_ready(&self.launch),
         }
     }
 }
@@ -87,6 +90,7 @@ impl Setup {
             Self::Raymond(setup) => raymond::interpret(seam, checked, setup).await,
             Self::Bernstein(setup) => bernstein::interpret(seam, &checked, setup).await,
             Self::Rig => rig::interpret(seam, checked).await,
+            Self::Roast => roast::interpret(seam, &checked).await,
         }?;
         if matches!(ending, Ending::Completed { .. }) {
             seam.check_budget()?;
@@ -97,14 +101,20 @@ impl Setup {
 
 /// An option that would be dropped in silence is refused instead.
 fn check_options(format: Format, launch: &Launch, has_state: bool) -> Result<(), String> {
-    let options = [
-        ("`--goal`", launch.goal.is_some(), Format::Bernstein),
-        ("`--set`", !launch.variables.is_empty(), Format::Rig),
-        ("beginning at a state", has_state, Format::Raymond),
+    let options: [(_, _, &[Format]); _] = [
+        ("`--goal`", launch.goal.is_some(), &[Format::Bernstein]),
+        ("`--set`", !launch.variables.is_empty(), &[Format::Rig, Format::Roast]),
+        ("beginning at a state", has_state, &[Format::Raymond]),
+        ("a word after the workflow", !launch.targets.is_empty(), &[Format::Roast]),
+        ("a word after `--`", !launch.parameters.is_empty(), &[Format::Roast]),
     ];
-    match options.into_iter().find(|&(_, is_given, owner)| is_given && owner != format) {
-        Some((option, _, owner)) => {
-            Err(format!("{option} is for {owner:?} workflows, and this is {format:?}'s"))
+    match options.into_iter().find(|(_, is_given, owners)| *is_given && !owners.contains(&format)) {
+        Some((option, _, owners)) => {
+            let owners: Vec<_> = owners.iter().map(|owner| format!("{owner:?}")).collect();
+            Err(format!(
+                "{option} is for {} workflows, and this is {format:?}'s",
+                owners.join(" and ")
+            ))
         }
         None => Ok(()),
     }

@@ -3,12 +3,14 @@
 use std::fs::DirBuilder;
 use std::io;
 use std::path::Path;
+use std::process::{ExitStatus, Stdio};
 use std::thread;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::process::Command;
 
 pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -26,6 +28,25 @@ pub(crate) fn spawn_tree(command: Command) -> io::Result<Box<dyn ChildWrapper>> 
     #[cfg(windows)]
     command.wrap(process_wrap::tokio::JobObject);
     command.spawn()
+}
+
+/// Our end of a socket, and the other as a child's stdin, on which it can answer too.
+pub(crate) fn two_way_stdin() -> io::Result<(impl AsyncRead + AsyncWrite, Stdio)> {
+    #[cfg(unix)]
+    {
+        let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        Ok((tokio::net::UnixStream::from_std(ours)?, std::os::fd::OwnedFd::from(theirs).into()))
+    }
+    #[cfg(windows)]
+    Err::<(tokio::io::DuplexStream, _), _>(io::Error::other("it needs a Unix socket; use WSL"))
+}
+
+pub(crate) fn signal_of(status: ExitStatus) -> Option<i32> {
+    #[cfg(unix)]
+    return std::os::unix::process::ExitStatusExt::signal(&status);
+    #[cfg(windows)]
+    return None;
 }
 
 /// Asks a tree to end, and says whether the platform has a way to ask.

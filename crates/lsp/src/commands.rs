@@ -33,6 +33,10 @@ struct RunArgument {
     #[serde(default)]
     set: BTreeMap<String, String>,
     #[serde(default)]
+    targets: Vec<String>,
+    #[serde(default)]
+    args: Vec<String>,
+    #[serde(default)]
     dry_run: bool,
 }
 
@@ -80,6 +84,8 @@ async fn run(backend: &Backend, argument: RunArgument) -> Result<Value, String> 
         input: argument.input,
         goal: argument.goal,
         variables: argument.set,
+        targets: argument.targets,
+        parameters: argument.args,
         ..Launch::default()
     };
     if argument.dry_run {

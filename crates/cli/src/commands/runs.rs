@@ -189,7 +189,7 @@ fn write_step(out: &mut impl Write, step: &StepRecord, full: bool) -> io::Result
         ],
     )?;
     let (request, output) = match step.kind {
-        StepKind::Agent => ("Prompt", "Reply"),
+        StepKind::Agent | StepKind::Chat => ("Prompt", "Reply"),
         StepKind::Question => ("Question", "Answer"),
         StepKind::Process => ("Input", "Result"),
         StepKind::Http | StepKind::File | StepKind::Event => ("Request", "Result"),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
-use reqwest::{Client, Method, Url, redirect};
+use reqwest::{Client, Method, StatusCode, Url, redirect};
 
 use super::{Effect, MAX_VALUE_BYTES, Site};
 use crate::StepKind;
@@ -19,6 +19,12 @@ pub(crate) struct HttpRequest {
     pub(crate) timeout: Option<Duration>,
     /// For the journal, which must not get a key in any encoding.
     pub(crate) description: String,
+}
+
+pub(super) struct Response {
+    pub(super) status: StatusCode,
+    pub(super) headers: HeaderMap,
+    pub(super) body: String,
 }
 
 static CLIENT: LazyLock<Result<Client, String>> = LazyLock::new(|| {
@@ -40,12 +46,16 @@ impl Effect for HttpRequest {
     async fn perform(&self, site: &mut Site<'_>) -> Result<Outcome, Outcome> {
         let sent =
             site.cancel.run_until_cancelled(self.send()).await.ok_or_else(Outcome::default)?;
-        Ok(sent.unwrap_or_else(Outcome::failed))
+        Ok(sent.map_or_else(Outcome::failed, |Response { status, body, .. }| Outcome {
+            output: body,
+            error: (status.as_u16() >= 400).then(|| format!("got the status {status}")),
+            ..Outcome::default()
+        }))
     }
 }
 
 impl HttpRequest {
-    async fn send(&self) -> Result<Outcome, String> {
+    pub(super) async fn send(&self) -> Result<Response, String> {
         let mut request = reqwest::Request::new(self.method.clone(), self.url.clone());
         *request.headers_mut() = self.headers.clone();
         *request.body_mut() = self.body.clone().map(Into::into);
@@ -61,12 +71,10 @@ impl HttpRequest {
                 ));
             }
         }
-        let error = (response.status().as_u16() >= 400)
-            .then(|| format!("got the status {}", response.status()));
-        Ok(Outcome {
-            output: encoding_rs::UTF_8.decode(&body).0.into_owned(),
-            error,
-            ..Outcome::default()
+        Ok(Response {
+            status: response.status(),
+            headers: std::mem::take(response.headers_mut()),
+            body: encoding_rs::UTF_8.decode(&body).0.into_owned(),
         })
     }
 }

@@ -1,6 +1,8 @@
 //! The things that a workflow can have done. Only the seam performs them.
 
 pub(crate) mod agent;
+pub(crate) mod capture;
+pub(crate) mod chat;
 pub(crate) mod files;
 pub(crate) mod http;
 pub(crate) mod passthrough;
@@ -77,6 +79,10 @@ impl Site<'_> {
 
 /// The most that one value may be: a tag, a saved output, or a line from an agent program.
 pub(crate) const MAX_VALUE_BYTES: usize = 64 << 20;
+
+fn past_the_limit() -> String {
+    format!("wrote more than the limit of {} MiB", MAX_VALUE_BYTES >> 20)
+}
 
 fn less_final_newline(mut text: String) -> String {
     text.truncate(text.strip_suffix('\n').unwrap_or(&text).len());

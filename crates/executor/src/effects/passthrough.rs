@@ -24,6 +24,7 @@ pub(crate) struct Passthrough<'a> {
     seam: &'a Seam<'a>,
     label: Option<&'a Arc<str>>,
     shows_stdout: bool,
+    shows_stderr: bool,
     keep: Keep,
     /// None once it is past the limit.
     stdout: Option<String>,
@@ -41,10 +42,15 @@ impl<'a> Passthrough<'a> {
             seam,
             label,
             shows_stdout,
+            shows_stderr: true,
             keep,
             stdout: Some(String::new()),
             unfinished_lines: HashMap::new(),
         }
+    }
+
+    pub(crate) fn showing_stderr(self, shows_stderr: bool) -> Self {
+        Self { shows_stderr, ..self }
     }
 }
 
@@ -57,7 +63,8 @@ impl Reader for Passthrough<'_> {
                 .filter(|kept| kept.len() + text.len() <= MAX_VALUE_BYTES)
                 .map(|kept| kept + text);
         }
-        if stream == Stream::Stdout && !self.shows_stdout {
+        let is_shown = if stream == Stream::Stdout { self.shows_stdout } else { self.shows_stderr };
+        if !is_shown {
             return;
         }
         let held = self.unfinished_lines.entry(stream).or_default();
@@ -77,9 +84,7 @@ impl Reader for Passthrough<'_> {
             self.seam.pass_on(self.label, stream, line + "\n");
         }
         match self.stdout.take() {
-            None if self.keep == Keep::All => {
-                Err(format!("wrote more than the limit of {} MiB", MAX_VALUE_BYTES >> 20))
-            }
+            None if self.keep == Keep::All => Err(super::past_the_limit()),
             kept => Ok(super::less_final_newline(kept.unwrap_or_default())),
         }
     }

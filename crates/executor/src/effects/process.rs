@@ -1,5 +1,6 @@
 //! Runs a program, streams its output, and ends its whole tree on a timeout or cancel.
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::pin::pin;
@@ -18,7 +19,7 @@ use crate::seam::Seam;
 use crate::store::Outcome;
 use crate::{StepKind, Stream, platform};
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Process {
     pub(crate) program: PathBuf,
     pub(crate) arguments: Vec<OsString>,
@@ -26,6 +27,8 @@ pub(crate) struct Process {
     /// Changes to the inherited environment. None removes a variable.
     pub(crate) environment: Vec<(String, Option<String>)>,
     pub(crate) stdin: Option<String>,
+    /// Stands in for stdin. It is given away at the start, so that it closes with the process.
+    pub(crate) channel: Cell<Option<Stdio>>,
     pub(crate) timeout: Option<Timeout>,
     pub(crate) success: Success,
     /// For the journal.
@@ -207,7 +210,8 @@ impl Process {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).current_dir(&self.directory).kill_on_drop(true);
         // Nothing is inherited: under an editor, stdin and stdout carry the protocol.
-        command.stdin(if self.stdin.is_some() { Stdio::piped() } else { Stdio::null() });
+        let stdin = if self.stdin.is_some() { Stdio::piped() } else { Stdio::null() };
+        command.stdin(self.channel.take().unwrap_or(stdin));
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         // claude refuses to start inside what it takes for another claude session.
         command.env_remove("CLAUDECODE").env("PWD", &self.directory);
@@ -266,6 +270,7 @@ pub(crate) fn find_program(name: &str) -> Result<PathBuf, String> {
     let advice = match name {
         "claude" => "; install it with `npm install -g @anthropic-ai/claude-code`",
         "pi" => "; install it with `npm install -g @earendil-works/pi-coding-agent`",
+        "ruby" => "; install Ruby 3.1 or later, from your package manager or ruby-lang.org",
         _ => "",
     };
     which::which(name)

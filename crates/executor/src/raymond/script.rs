@@ -9,7 +9,7 @@ use super::follow::Moved;
 use super::tag_reader::TagReader;
 use super::visit::Visit;
 use super::{Interpreter, Setback, quote_end_of};
-use crate::effects::process::{Process, Success};
+use crate::effects::process::Process;
 
 /// The program that runs a script of this language, and its options. A prompt has none.
 pub(super) fn command_of(language: Language) -> Option<(&'static str, &'static [&'static str])> {
@@ -60,10 +60,9 @@ impl Interpreter<'_> {
             environment: variables
                 .chain(own.map(|(name, value)| (name.to_owned(), value)))
                 .collect(),
-            stdin: None,
-            success: Success::Zero,
             timeout: self.timeout(visit.scope.scope(), state),
             request: agent.input.clone().unwrap_or_default(),
+            ..Process::default()
         })
     }
 

@@ -250,6 +250,26 @@ impl<'a> Seam<'a> {
         }
     }
 
+    /// For the process that an interpreter itself runs in, which every resume starts anew. Gives
+    /// None if it is stopped.
+    pub(crate) async fn perform_unrecorded(
+        &self,
+        effect: &impl Effect,
+        reader: &mut dyn Reader,
+        cancel: &CancellationToken,
+    ) -> Option<Outcome> {
+        let mut site = Site {
+            reader,
+            show: &|_, _| {},
+            notice: &|message| self.notice(message),
+            cancel,
+            // No step has this number, so after a crash it counts as unfinished and is ended.
+            marker: (&self.marker, 0.to_string()),
+            pid: &Cell::new(None),
+        };
+        effect.perform(&mut site).await.ok()
+    }
+
     /// The path of a program, looked up once.
     pub(crate) fn program(&self, name: &'static str) -> Result<PathBuf, String> {
         self.programs.borrow_mut().entry(name).or_insert_with(|| find_program(name)).clone()

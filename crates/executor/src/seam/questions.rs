@@ -120,7 +120,7 @@ impl Seam<'_> {
     pub(crate) async fn ask(&self, step: &Step<'_>, ask: Ask<'_>) -> Result<Answer, Halt> {
         const KIND: StepKind = StepKind::Question;
         let earlier = match self.look_up(step, KIND)? {
-            Some(Recorded::Finished { outcome, .. }) => return Ok(answer_in(outcome, true)),
+            Some(Recorded::Finished { outcome, .. }) => return Ok(answer_in(*outcome, true)),
             Some(Recorded::Asking { number, since }) => Some((number, since)),
             None => None,
         };

@@ -36,10 +36,15 @@ impl Seam<'_> {
             let now = now.to_column();
             let ((file_then, request_then), (file_now, request_now)) =
                 then.split_once(' ').zip(now.split_once(' ')).unwrap_or_default();
-            // In the same text, a request changes only with the environment, as when a key is
-            // renewed.
-            if request_then != request_now && (file_then != file_now || **name != **step.name) {
-                return Err(self.stale(*number, name));
+            if request_then != request_now {
+                // In the same text, a request changes only with its surroundings, as when a key is
+                // renewed or it holds the time.
+                if file_then != file_now || **name != **step.name {
+                    return Err(self.stale(*number, name));
+                }
+                self.notice(format!(
+                    "the input of `{name}` has changed since it finished; its recorded output is used"
+                ));
             }
         }
         self.left_to_replay.update(|left| left.saturating_sub(u32::from(recorded.is_some())));

@@ -40,6 +40,8 @@ CREATE TABLE steps (
     handle        TEXT,
     error         TEXT,
     output        TEXT NOT NULL DEFAULT '',
+    -- JSON: what else a workflow may read, such as an exit status or counts of tokens.
+    details       TEXT,
     log           TEXT NOT NULL DEFAULT '',
     request       TEXT NOT NULL,
     UNIQUE (run, number)

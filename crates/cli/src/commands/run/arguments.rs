@@ -7,21 +7,26 @@ use waypost_formats::rig::placeholder;
 
 const EXIT_STATUS: &str = "\
 The result goes to stdout and progress to stderr. The exit status is 0 when the run is done, 2 \
-                           when it is paused for a person (the question is then on stdout, as \
-                           JSON), and 1 otherwise.";
+when it is paused for a person (the question is then on stdout, as JSON), and 1 otherwise.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXIT_STATUS)]
 pub(crate) struct RunArguments {
     /// A path, a name from `waypost list`, or PATH/STATE to begin at a Raymond state
+    #[arg(value_name = "WORKFLOW")]
     target: PathBuf,
-    /// Text for the workflow: `{{input}}` in Raymond, `${input}` in Rig
+    /// What a Roast workflow is to work on
+    targets: Vec<String>,
+    /// A Roast workflow's `args`, or as KEY=VALUE its `kwargs`
+    #[arg(last = true, value_name = "ARGS")]
+    parameters: Vec<String>,
+    /// Text for the workflow: `{{input}}` in Raymond, `${input}` in Rig, a target in Roast
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     input: Option<String>,
     /// Text for `{goal}` in a Bernstein workflow
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     goal: Option<String>,
-    /// A value for a Rig variable, in place of its default
+    /// A value for a Rig variable, or for one of Roast's `kwargs`
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
     /// The model for steps that name none
@@ -131,7 +136,9 @@ impl RunArguments {
             on_ask: self.limits.on_ask,
             goal: self.goal.clone(),
             variables: self.set.iter().cloned().collect(),
-            digest: None,
+            targets: self.targets.clone(),
+            parameters: self.parameters.clone(),
+            ..Launch::default()
         }
     }
 }

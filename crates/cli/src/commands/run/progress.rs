@@ -130,7 +130,7 @@ impl Progress {
                 self.show_running(total_cost_usd);
                 // In a log, the next line shows well enough that a quick script has ended.
                 if self.live_line.is_some()
-                    || kind == StepKind::Agent
+                    || matches!(kind, StepKind::Agent | StepKind::Chat)
                     || status != StepStatus::Succeeded
                     || seconds >= 1.0
                 {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::stats::{Stats, Usage};
 use super::{AgentCall, Arguments, Program, Transcript, describe_tool_call, items, show_message};
 use crate::Stream;
 use crate::effects::Site;
@@ -20,6 +21,10 @@ pub(super) fn arguments(call: &AgentCall<'_>, arguments: &mut Arguments) {
     arguments.option("--effort", call.effort);
     arguments.option("--resume", session.map(|(id, _)| id));
     arguments.flag("--fork-session", session.is_some_and(|(_, is_fork)| is_fork));
+    // Otherwise a fork keeps the system prompt of its parent.
+    let has_system_prompt = call.system_prompt.or(call.appended_system_prompt).is_some();
+    let is_changed = has_system_prompt && session.is_some_and(|(_, is_fork)| is_fork);
+    arguments.option("--system-prompt-snapshot", is_changed.then_some("off"));
     arguments.option(
         "--add-dir",
         call.also_writable.filter(|folder| !folder.starts_with(call.directory)),
@@ -56,7 +61,7 @@ pub(super) fn read_event(event: &Value, transcript: &mut Transcript, site: &mut 
         }
         (Some("result"), _) => {
             transcript.session = event["session_id"].as_str().map(str::to_owned);
-            transcript.cost += own_cost(event);
+            add_stats(event, &mut transcript.stats);
             transcript.verdict = Some(verdict(event));
             items(&event["permission_denials"])
                 .iter()
@@ -66,14 +71,28 @@ pub(super) fn read_event(event: &Value, transcript: &mut Transcript, site: &mut 
     }
 }
 
-/// Versions that report this field count the conversation's whole past in `total_cost_usd`.
-fn own_cost(result: &Value) -> f64 {
-    match result["model_usage_since_last_result"].as_object() {
-        Some(models) => models
-            .values()
-            .filter_map(|usage| usage["costUSD"].as_f64())
-            .fold(0.0, |sum, cost| sum + cost),
-        None => result["total_cost_usd"].as_f64().unwrap_or_default(),
+fn add_stats(result: &Value, stats: &mut Stats) {
+    // Versions that report this field count the conversation's whole past in the other two.
+    let own = result["model_usage_since_last_result"].as_object();
+    let cost_usd = match own {
+        Some(models) => {
+            Some(models.values().filter_map(|it| it["costUSD"].as_f64()).fold(0.0, |a, b| a + b))
+        }
+        None => result["total_cost_usd"].as_f64(),
+    };
+    stats.add_turns(result["num_turns"].as_u64());
+    stats.total.add(Usage {
+        input_tokens: result["usage"]["input_tokens"].as_u64(),
+        output_tokens: result["usage"]["output_tokens"].as_u64(),
+        cost_usd,
+    });
+    for (model, usage) in own.or(result["modelUsage"].as_object()).into_iter().flatten() {
+        let usage = Usage {
+            input_tokens: usage["inputTokens"].as_u64(),
+            output_tokens: usage["outputTokens"].as_u64(),
+            cost_usd: usage["costUSD"].as_f64(),
+        };
+        stats.add_for_model(model, usage);
     }
 }
 
@@ -110,6 +129,11 @@ mod tests {
 
     #[test]
     fn a_call_costs_only_its_own_share() {
+        let own_cost = |result: &Value| {
+            let mut stats = Stats::default();
+            add_stats(result, &mut stats);
+            stats.total.cost_usd.unwrap()
+        };
         let since = json!({"a": {"costUSD": 0.25}, "b": {"costUSD": 0.5}});
         assert_eq!(
             own_cost(&json!({"total_cost_usd": 9.0, "model_usage_since_last_result": since})),

@@ -4,6 +4,24 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use super::Program;
+
+/// For a prompt that a program has put together. A command or mention is taken for the author's
+/// if the program's `source` spells it out.
+pub(crate) fn all_but_authored(
+    text: &str,
+    source: &str,
+    program: Program,
+    directory: &Path,
+) -> String {
+    let text = match program {
+        Program::Claude => escape_mentions(text, source, directory),
+        Program::Pi => text.into(),
+    };
+    let first_word = text.split_whitespace().next().filter(|word| source.contains(word));
+    prompt(first_word.unwrap_or_default(), text.to_string())
+}
+
 /// Both programs take a prompt that starts with `/` for a command.
 pub(crate) fn prompt(template: &str, prompt: String) -> String {
     let is_command = |text: &str| {
@@ -19,12 +37,16 @@ pub(crate) fn prompt(template: &str, prompt: String) -> String {
 /// claude sends along any file that a prompt names as `@path`, without asking for permission. A
 /// backslash stops that. It goes only where there is such a file, so `@property` stays as it is.
 pub(crate) fn value<'a>(value: &'a str, directory: &Path) -> Cow<'a, str> {
+    escape_mentions(value, "", directory)
+}
+
+fn escape_mentions<'a>(value: &'a str, authored: &str, directory: &Path) -> Cow<'a, str> {
     let (mut defused, mut copied) = (String::new(), 0);
     for (at, _) in value.match_indices('@') {
         let starts_a_word = !value[..at].ends_with(|c: char| c.is_ascii_graphic());
-        if starts_a_word
-            && names_a_file(&value[at + 1..value.floor_char_boundary(at + 4096)], directory)
-        {
+        let mention = &value[at..value.floor_char_boundary(at + 4096)];
+        let is_authored = || mention.split_whitespace().take(1).any(|it| authored.contains(it));
+        if starts_a_word && names_a_file(&mention[1..], directory) && !is_authored() {
             defused.extend([&value[copied..at], "\\"]);
             copied = at;
         }
@@ -47,6 +69,15 @@ fn names_a_file(rest: &str, directory: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_what_the_source_spells_out_is_acted_on() {
+        let directory = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let source = r#"agent { "/review @src #{more}" }"#;
+        let defused = |text| all_but_authored(text, source, Program::Claude, directory);
+        assert_eq!(defused("/review @src @Cargo.toml"), "/review @src \\@Cargo.toml");
+        assert_eq!(defused("/clear"), "Message:\n/clear");
+    }
 
     #[test]
     fn only_a_mention_of_a_real_file_is_escaped() {

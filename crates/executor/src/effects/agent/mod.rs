@@ -3,14 +3,19 @@
 mod claude;
 pub(crate) mod defuse;
 mod pi;
+mod stats;
 
 use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::Path;
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use waypost_formats::raymond::PiOptions;
 
+use self::stats::Stats;
 use super::process::{Process, Tail, Timeout, check_status, find_program};
 use super::{Effect, MAX_VALUE_BYTES, Site};
 use crate::seam::Seam;
@@ -57,7 +62,11 @@ pub(crate) struct Session {
 impl Conversation {
     /// The conversation that a call with this outcome took place in.
     pub(crate) fn after(program: Program, outcome: &Outcome) -> Self {
-        outcome.handle.clone().map_or(Self::New, |id| Self::Resume(Session { program, id }))
+        Self::with(program, outcome.handle.clone())
+    }
+
+    pub(crate) fn with(program: Program, id: Option<String>) -> Self {
+        id.map_or(Self::New, |id| Self::Resume(Session { program, id }))
     }
 
     pub(crate) fn forked(&self) -> Self {
@@ -80,24 +89,31 @@ impl Conversation {
 
 pub(crate) struct AgentCall<'a> {
     pub(crate) program: Program,
+    /// What to start in place of the program, with its first arguments, if anything.
+    pub(crate) command: &'a [String],
     pub(crate) pi_options: Option<&'a PiOptions>,
     pub(crate) prompt: &'a str,
     pub(crate) conversation: &'a Conversation,
     pub(crate) model: Option<&'a str>,
     pub(crate) effort: Option<&'a str>,
+    pub(crate) system_prompt: Option<&'a str>,
+    pub(crate) appended_system_prompt: Option<&'a str>,
     pub(crate) directory: &'a Path,
+    pub(crate) environment: &'a [(String, Option<String>)],
     /// Another folder that the agent may write to.
     pub(crate) also_writable: Option<&'a Path>,
     pub(crate) skip_permissions: bool,
     pub(crate) allowed_tools: &'a [String],
     pub(crate) timeout: Option<Timeout>,
+    /// A file to append the program's own output to.
+    pub(crate) dump_to: Option<&'a Path>,
 }
 
 /// What the program has said so far.
 #[derive(Default)]
 struct Transcript {
     session: Option<String>,
-    cost: f64,
+    stats: Stats,
     /// The final reply, or the error in its place.
     verdict: Option<Result<String, String>>,
 }
@@ -122,6 +138,11 @@ impl Effect for AgentCall<'_> {
             Ok(process) => process,
             Err(missing) => return Ok(Outcome::failed(missing)),
         };
+        let mut dump = match self.dump_to.map(open_dump).transpose() {
+            Ok(dump) => dump,
+            Err(error) => return Ok(Outcome::failed(error)),
+        };
+        let started = Instant::now();
         let (mut transcript, mut stderr, mut line) =
             (Transcript::default(), Tail::default(), String::new());
         let exit = process
@@ -129,6 +150,10 @@ impl Effect for AgentCall<'_> {
                 if stream == Stream::Stderr {
                     stderr.push(text);
                     return (site.show)(stream, text);
+                }
+                if let Some(Err(error)) = dump.as_mut().map(|it| it.write_all(text.as_bytes())) {
+                    dump = None;
+                    (site.notice)(format!("no more raw messages can be written: {error}"));
                 }
                 for piece in text.split_inclusive('\n') {
                     // A line that is cut short is no JSON, and is skipped like any such line.
@@ -142,9 +167,15 @@ impl Effect for AgentCall<'_> {
             })
             .await;
         self.read_line(&line, &mut transcript, site);
-        let Transcript { session, cost, verdict } = transcript;
-        let outcome =
-            Outcome { log: stderr.into_text(), handle: session, cost, ..Outcome::default() };
+        let Transcript { session, mut stats, verdict } = transcript;
+        stats.duration_ms = started.elapsed().as_millis();
+        let outcome = Outcome {
+            log: stderr.into_text(),
+            handle: session,
+            cost: stats.total.cost_usd.unwrap_or_default(),
+            details: serde_json::to_value(stats).ok(),
+            ..Outcome::default()
+        };
         let said =
             outcome.log.trim().lines().last().map_or_else(String::new, |line| format!(": {line}"));
         let error = match (verdict, exit.map(|exit| exit.and_then(check_status))) {
@@ -178,29 +209,40 @@ impl<'a> AgentCall<'a> {
         let launch = seam.launch;
         Self {
             program,
+            command: &[],
             pi_options: None,
             prompt,
             conversation,
             model: launch.model.as_deref(),
             effort: launch.effort.as_deref(),
+            system_prompt: None,
+            appended_system_prompt: None,
             directory: &launch.directory,
+            environment: &[],
             also_writable: None,
             skip_permissions: launch.skip_permissions,
             allowed_tools: &seam.settings.allowed_tools,
             timeout: None,
+            dump_to: None,
         }
     }
 
     fn process(&self) -> Result<Process, String> {
-        let mut arguments = Arguments::default();
+        let mut arguments = Arguments(self.command.iter().skip(1).map(Into::into).collect());
         match self.program {
             Program::Claude => claude::arguments(self, &mut arguments),
             Program::Pi => pi::arguments(self, &mut arguments),
         }
+        arguments.option("--system-prompt", self.system_prompt);
+        arguments.option("--append-system-prompt", self.appended_system_prompt);
         Ok(Process {
-            program: find_program(self.program.name())?,
+            program: match self.command.first() {
+                Some(program) => program.into(),
+                None => find_program(self.program.name())?,
+            },
             arguments: arguments.0,
             directory: self.directory.to_owned(),
+            environment: self.environment.to_vec(),
             // As an argument a long prompt is refused, and any prompt shows in `ps`.
             stdin: Some(self.prompt.to_owned()),
             timeout: self.timeout,
@@ -217,7 +259,14 @@ impl<'a> AgentCall<'a> {
     }
 }
 
-#[derive(Default)]
+fn open_dump(path: &Path) -> Result<File, String> {
+    let open = || -> io::Result<File> {
+        path.parent().map(fs::create_dir_all).transpose()?;
+        File::options().create(true).append(true).open(path)
+    };
+    open().map_err(|error| format!("cannot open {}: {error}", path.display()))
+}
+
 struct Arguments(Vec<OsString>);
 
 impl Arguments {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 use waypost_formats::raymond::PiOptions;
 
+use super::stats::Usage;
 use super::{AgentCall, Arguments, Program, Transcript, describe_tool_call, show_message};
 use crate::Stream;
 use crate::effects::Site;
@@ -14,6 +15,7 @@ pub(super) fn arguments(call: &AgentCall<'_>, arguments: &mut Arguments) {
     let defaults = PiOptions::default();
     let options = call.pi_options.unwrap_or(&defaults);
     arguments.option("--mode", ["json"]);
+    arguments.flag("-p", true);
     if let Some((id, is_fork)) = call.conversation.for_program(Program::Pi) {
         arguments.option(if is_fork { "--fork" } else { "--session" }, [id]);
     }
@@ -52,7 +54,16 @@ pub(super) fn read_event(event: &Value, transcript: &mut Transcript, site: &mut 
             ));
         }
         Some("message_end") if message["role"] == "assistant" => {
-            transcript.cost += message["usage"]["cost"]["total"].as_f64().unwrap_or_default();
+            let usage = Usage {
+                input_tokens: message["usage"]["input"].as_u64(),
+                output_tokens: message["usage"]["output"].as_u64(),
+                cost_usd: message["usage"]["cost"]["total"].as_f64(),
+            };
+            transcript.stats.add_turns(Some(1));
+            transcript.stats.total.add(usage);
+            if let Some(model) = message["model"].as_str() {
+                transcript.stats.add_for_model(model, usage);
+            }
             let text = show_message(message, site).join("\n");
             // pi exits 0 after a failed request, so only the message tells.
             transcript.verdict = Some(match message["stopReason"].as_str() {

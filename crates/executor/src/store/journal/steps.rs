@@ -2,10 +2,11 @@
 
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
+use serde_json::Value;
 
 use super::Journal;
 use crate::store::StoreError;
-use crate::store::columns::Millis;
+use crate::store::columns::{Json, Millis};
 use crate::{StepKind, StepStatus};
 
 /// What came of an effect.
@@ -19,6 +20,8 @@ pub(crate) struct Outcome {
     /// The agent program's id for the conversation, or the id of the event that was taken.
     pub(crate) handle: Option<String>,
     pub(crate) cost: f64,
+    /// What else a workflow may read, as an object.
+    pub(crate) details: Option<Value>,
 }
 
 impl Outcome {
@@ -44,13 +47,13 @@ pub(crate) struct NewStep<'a> {
 }
 
 pub(crate) enum Recorded {
-    Finished { number: u32, name: String, digests: Option<String>, outcome: Outcome },
+    Finished { number: u32, name: String, digests: Option<String>, outcome: Box<Outcome> },
     Asking { number: u32, since: Timestamp },
 }
 
 impl Recorded {
     pub(crate) fn into_outcome(self) -> Option<Outcome> {
-        if let Self::Finished { outcome, .. } = self { Some(outcome) } else { None }
+        if let Self::Finished { outcome, .. } = self { Some(*outcome) } else { None }
     }
 }
 
@@ -62,7 +65,8 @@ impl Journal {
         kind: StepKind,
     ) -> Result<Option<Recorded>, StoreError> {
         let query = "
-            SELECT status, number, started_at, output, error, log, handle, cost, name, digests
+            SELECT status, number, started_at, output, error, log, handle, cost, name, digests,
+                   details
             FROM steps
             WHERE run = ? AND visit = ? AND attempt = ? AND kind = ?
               AND NOT is_superseded AND status IN ('succeeded', 'failed', 'asking')";
@@ -79,13 +83,14 @@ impl Journal {
                             number: row.get(1)?,
                             name: row.get(8)?,
                             digests: row.get(9)?,
-                            outcome: Outcome {
+                            outcome: Box::new(Outcome {
                                 output: row.get(3)?,
                                 error: row.get(4)?,
                                 log: row.get(5)?,
                                 handle: row.get(6)?,
                                 cost: row.get(7)?,
-                            },
+                                details: row.get::<_, Option<Json<_>>>(10)?.map(|json| json.0),
+                            }),
                         },
                     })
                 },
@@ -185,9 +190,9 @@ impl Journal {
         status: StepStatus,
         outcome: &Outcome,
     ) -> Result<(), StoreError> {
-        let Outcome { output, error, log, handle, cost } = outcome;
+        let Outcome { output, error, log, handle, cost, details } = outcome;
         let synchronize = |level| match kind {
-            StepKind::Agent | StepKind::Question => {
+            StepKind::Agent | StepKind::Chat | StepKind::Question => {
                 self.store.sql(|connection| connection.pragma_update(None, "synchronous", level))
             }
             _ => Ok(()),
@@ -203,7 +208,8 @@ impl Journal {
             }
             let update = "
                 UPDATE steps
-                SET status = ?, ended_at = ?, output = ?, error = ?, log = ?, handle = ?, cost = ?
+                SET status = ?, ended_at = ?, output = ?, error = ?, log = ?, handle = ?, cost = ?,
+                    details = ?
                 WHERE run = ? AND number = ?";
             let values = params![
                 status,
@@ -213,6 +219,7 @@ impl Journal {
                 log,
                 handle,
                 cost,
+                details.as_ref().map(Json),
                 self.run.number,
                 number
             ];

@@ -1,0 +1,41 @@
+//! The Gemini API's `generateContent`.
+
+use serde_json::{Value, json};
+
+use super::{Chat, Message, Reply, Role, Stop, Wire};
+
+pub(super) fn wire(chat: &Chat) -> Wire {
+    let content = |message: &Message| {
+        let role = if message.role == Role::User { "user" } else { "model" };
+        json!({"role": role, "parts": [{"text": message.content}]})
+    };
+    let contents: Vec<_> = chat.messages.iter().map(content).collect();
+    // The API's own list names each model with this prefix.
+    let model = chat.model.strip_prefix("models/").unwrap_or(&chat.model);
+    Wire {
+        path: vec!["models".into(), format!("{model}:generateContent")],
+        headers: vec![("x-goog-api-key", chat.api_key.clone())],
+        body: json!({"contents": contents, "generationConfig": chat.with_temperature(json!({}))}),
+        read,
+    }
+}
+
+fn read(body: &Value) -> Reply<'_> {
+    let candidate = &body["candidates"][0];
+    let text = candidate["content"]["parts"].as_array().map(|parts| {
+        let spoken = parts.iter().filter(|part| part["thought"] != true);
+        spoken.filter_map(|part| part["text"].as_str()).collect()
+    });
+    let block = body["promptFeedback"]["blockReason"].as_str();
+    Reply {
+        text,
+        stop: match block.or(candidate["finishReason"].as_str()) {
+            None | Some("STOP") => Stop::Finished,
+            Some("MAX_TOKENS") => Stop::CutOff,
+            Some(reason) => Stop::Withheld(reason),
+        },
+        model: &body["modelVersion"],
+        input_tokens: &body["usageMetadata"]["promptTokenCount"],
+        output_tokens: &body["usageMetadata"]["candidatesTokenCount"],
+    }
+}

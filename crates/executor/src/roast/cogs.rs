@@ -1,0 +1,135 @@
+//! Turns the host's requests into effects, and their outcomes into replies.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+use waypost_formats::{Workflow, digest};
+
+use super::protocol::{Agent, Cmd, Reply, Request, Work};
+use crate::Place;
+use crate::effects::Unread;
+use crate::effects::agent::{AgentCall, Conversation, Program, defuse};
+use crate::effects::capture::Capture;
+use crate::effects::chat::Chat;
+use crate::effects::passthrough::{Keep, Passthrough};
+use crate::effects::process::{Process, Timeout};
+use crate::seam::{Digests, Halt, Performed, Seam, Step};
+use crate::store::StoreError;
+
+pub(super) struct Cogs<'a> {
+    pub(super) seam: &'a Seam<'a>,
+    file: Arc<Path>,
+    source: &'a str,
+    source_digest: String,
+    /// By path. An agent's earlier prompts stand when a later one fails.
+    failed_attempts: RefCell<HashMap<String, u32>>,
+}
+
+impl<'a> Cogs<'a> {
+    pub(super) fn new(seam: &'a Seam<'a>, workflow: &'a Workflow) -> Self {
+        Self {
+            seam,
+            file: workflow.path.as_path().into(),
+            source: &workflow.sources[0].text,
+            source_digest: workflow.text_digest(),
+            failed_attempts: RefCell::default(),
+        }
+    }
+
+    pub(super) async fn perform(
+        &self,
+        Request { id, cog, work }: Request,
+        stop: CancellationToken,
+    ) -> Result<Reply, Halt> {
+        let place = Place { file: self.file.clone(), line: cog.line.unwrap_or(1) };
+        let request_digest = digest(serde_json::to_string(&work));
+        let step = Step {
+            cancel: Some(&stop),
+            digests: Some(Digests { file: &self.source_digest, request: &request_digest }),
+            ..Step::new(&cog.path, cog.attempt, &cog.name, &self.seam.main, &place)
+        };
+        let (Performed { outcome, is_replayed }, text_field) = match work {
+            Work::Cmd(cmd) => (self.cmd(&step, cmd).await?, "out"),
+            Work::Chat(chat) => (self.chat(&step, chat).await?, "response"),
+            Work::Agent(agent) => (self.agent(&step, agent).await?, "response"),
+        };
+        if outcome.error.is_some() {
+            self.failed_attempts.borrow_mut().insert(cog.path, cog.attempt);
+        }
+        let mut output = outcome.details.unwrap_or_default();
+        output[text_field] = outcome.output.into();
+        output["session"] = outcome.handle.into();
+        Ok(Reply { id, output, error: outcome.error, replayed: is_replayed })
+    }
+
+    /// Makes a resume run a failed cog afresh.
+    pub(super) fn retire(&self, path: &str) -> Result<(), StoreError> {
+        let attempt = self.failed_attempts.borrow().get(path).copied();
+        attempt.map_or(Ok(()), |attempt| self.seam.journal.retire(path, attempt))
+    }
+
+    fn timeout(&self) -> Option<Timeout> {
+        self.seam.launch.timeout.and_then(Timeout::idle)
+    }
+
+    async fn cmd(&self, step: &Step<'_>, cmd: Cmd) -> Result<Performed, Halt> {
+        let (request, program, arguments) = match cmd.args.is_empty() {
+            true => (cmd.command.clone(), "/bin/sh".to_owned(), vec!["-c".to_owned(), cmd.command]),
+            false => (format!("{} {}", cmd.command, cmd.args.join(" ")), cmd.command, cmd.args),
+        };
+        let process = Process {
+            program: program.into(),
+            arguments: arguments.into_iter().map(Into::into).collect(),
+            directory: cmd.directory,
+            environment: cmd.environment.into_iter().collect(),
+            stdin: cmd.stdin,
+            timeout: self.timeout(),
+            request,
+            ..Process::default()
+        };
+        let capture = Capture { process, allows_any_status: !cmd.fail_on_error };
+        let mut reader = Passthrough::new(self.seam, None, cmd.show_stdout, Keep::Nothing)
+            .showing_stderr(cmd.show_stderr);
+        self.seam.perform(step, &capture, &mut reader).await
+    }
+
+    async fn chat(&self, step: &Step<'_>, mut chat: Chat) -> Result<Performed, Halt> {
+        // A provider may quote the key in an error.
+        self.seam.secrets.add("[API key]", chat.api_key.trim());
+        chat.timeout = self.seam.launch.timeout.and_then(|it| Duration::try_from_secs_f64(it).ok());
+        self.seam.perform(step, &chat, &mut Unread { is_shown: false }).await
+    }
+
+    async fn agent(&self, step: &Step<'_>, agent: Agent) -> Result<Performed, Halt> {
+        let Agent { provider: program, directory, .. } = &agent;
+        let conversation = Conversation::with(*program, agent.session.clone());
+        let conversation = if agent.fork { conversation.forked() } else { conversation };
+        let prompt = defuse::all_but_authored(&agent.prompt, self.source, *program, directory);
+        let environment: Vec<_> = agent.environment.clone().into_iter().collect();
+        let defaults = AgentCall::new(self.seam, *program, &prompt, &conversation);
+        let call = AgentCall {
+            command: agent.command.as_deref().unwrap_or_default(),
+            model: agent.model.as_deref().map(|model| match program {
+                Program::Claude => model.strip_prefix("anthropic/").unwrap_or(model),
+                Program::Pi => model,
+            }),
+            system_prompt: agent.system_prompt.as_deref(),
+            appended_system_prompt: agent.append_system_prompt.as_deref(),
+            directory,
+            environment: &environment,
+            also_writable: Some(&self.seam.journal.tasks_folder()),
+            // Roast's workflows count on pi having all of its tools.
+            skip_permissions: defaults.skip_permissions
+                || agent.skip_permissions
+                || *program == Program::Pi,
+            timeout: self.timeout(),
+            dump_to: agent.dump_to.as_deref(),
+            ..defaults
+        };
+        self.seam.perform(step, &call, &mut Unread { is_shown: agent.show_progress }).await
+    }
+}

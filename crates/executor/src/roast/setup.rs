@@ -1,0 +1,59 @@
+//! What a Roast run needs before it begins: a directory, Ruby, and the host's files.
+
+use std::cell::Cell;
+use std::env;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use crate::Launch;
+use crate::effects::process::{Process, find_program};
+use crate::seam::Seam;
+
+macro_rules! embed {
+    ($($name:literal),+ $(,)?) => {
+        &[$((concat!($name, ".rb"), include_str!(concat!("host/", $name, ".rb")))),+]
+    };
+}
+
+/// By name. The first is the one to start.
+const HOST: &[(&str, &str)] = embed!["main"];
+
+pub(crate) fn settle(launch: &mut Launch) {
+    launch.working_directory = env::var_os("ROAST_WORKING_DIRECTORY")
+        .filter(|folder| !folder.is_empty())
+        .map(|folder| path_clean::clean(launch.directory.join(folder)));
+}
+
+pub(crate) fn check_ready(launch: &Launch) -> Result<(), String> {
+    if let Some(folder) = launch.working_directory.as_ref().filter(|folder| !folder.is_dir()) {
+        return Err(format!("ROAST_WORKING_DIRECTORY is {}, which is no folder", folder.display()));
+    }
+    find_program("ruby").map(drop)
+}
+
+pub(super) fn host(seam: &Seam<'_>, channel: Stdio) -> Result<Process, String> {
+    let files = HOST.iter().map(|(name, text)| seam.scratch_file(name, text));
+    let main = files.collect::<Result<Vec<PathBuf>, _>>()?.swap_remove(0);
+    let launch = seam.launch;
+    Ok(Process {
+        program: seam.program("ruby")?,
+        arguments: vec![main.into()],
+        directory: launch.working_directory.as_ref().unwrap_or(&launch.directory).clone(),
+        channel: Cell::new(Some(channel)),
+        ..Process::default()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::fs;
+
+    #[test]
+    fn every_file_of_the_host_is_embedded() {
+        let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/roast/host")).unwrap();
+        let names = folder.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let embedded = super::HOST.iter().map(|(name, _)| name.to_string());
+        assert_eq!(names.collect::<BTreeSet<_>>(), embedded.collect());
+    }
+}
