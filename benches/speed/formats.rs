@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use yaml_rust2::parser::{Event, Parser};
 
-use crate::{bernstein, raymond, rig};
+use crate::{bernstein, raymond, rig, roast};
 
 pub(crate) struct Format {
     pub(crate) name: &'static str,
@@ -62,7 +62,25 @@ pub(crate) const FORMATS: &[Format] = &[
         before_key: "model: opus\n",
         half_typed: "    tim",
     },
+    Format {
+        name: "Roast",
+        file: "flow.rb",
+        generate: roast::realistic,
+        bare_pass: ruby_tree,
+        fault: "config { chat { temperature 2 } }\n",
+        fault_check: "invalid-value",
+        before_prose: "<<~PROMPT\n      ",
+        before_name: "my.session = chat!(:",
+        before_key: "  cmd(:check) do |my|\n",
+        half_typed: "    my.args = [",
+    },
 ];
+
+fn ruby_tree(text: &str) {
+    let mut parser = tree_sitter::Parser::new();
+    parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).unwrap();
+    black_box(parser.parse(text, None));
+}
 
 fn yaml_events(text: &str) {
     let mut parser = Parser::new_from_str(text);

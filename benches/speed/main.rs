@@ -10,6 +10,7 @@ mod lsp_client;
 mod polling;
 mod raymond;
 mod rig;
+mod roast;
 mod running;
 mod scratch;
 mod table;
@@ -64,7 +65,7 @@ enum Group {
     Lint,
     /// The language server
     Editing,
-    /// Chains of scripts, and a graph of uneven chains
+    /// Chains of scripts, and a graph of uneven chains; needs Ruby
     Run,
     /// Memory and resume time of a long loop; takes minutes
     Polling,

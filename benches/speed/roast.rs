@@ -1,0 +1,54 @@
+//! Generators of Roast workflows.
+
+/// Scopes of five cogs, each scope calling the next.
+pub(crate) fn realistic(cogs: usize) -> String {
+    let parts = cogs.div_ceil(5);
+    let header = "\
+config do
+  chat { model \"gpt-4o-mini\" }
+  agent { provider :claude }
+end
+
+execute do
+  call(run: :part_0) { target! }
+end
+";
+    let part = |part: usize| {
+        let last = match part + 1 < parts {
+            true => format!("call(run: :part_{}) {{ |_, task| task }}", part + 1),
+            false => "ruby { puts chat!(:report).text }".to_owned(),
+        };
+        format!(
+            r#"
+execute(:part_{part}) do
+  chat(:plan) do |_, task|
+    <<~PROMPT
+      Plan part {part} of this task: #{{task}}
+      List the steps, riskiest first, and name the test that proves each.
+    PROMPT
+  end
+  agent(:build) do |my|
+    my.prompt = "Carry out this plan, one step at a time: #{{chat!(:plan).text}}"
+  end
+  cmd(:check) do |my|
+    skip! if agent!(:build).text.include?("nothing to do")
+    my.command = "make"
+    my.args = ["test", "PART={part}"]
+  end
+  chat(:report) do |my|
+    my.session = chat!(:plan).session
+    "Write a résumé of part {part}, under “Done ✅” (完了). It said: #{{cmd(:check)&.text}}"
+  end
+  {last}
+end
+"#
+        )
+    };
+    header.to_owned() + &(0..parts).map(part).collect::<String>()
+}
+
+/// bash is started as the baseline starts it, and the last cog prints `done`.
+pub(crate) fn chain(commands: usize) -> String {
+    let cogs = "  cmd { %w[bash -c true] }\n".repeat(commands);
+    format!("execute do\n{cogs}  ruby {{ puts \"done\" }}\nend\n")
+}
