@@ -1,0 +1,93 @@
+# frozen_string_literal: true
+
+require_relative 'agent_config'
+require_relative 'model_cog'
+
+module Roast
+  module Cogs
+    # Gives prompts to a coding agent, one after the other.
+    class Agent < Waypost::ModelCog
+      Config = Waypost::AgentConfig
+
+      # The prompts, and the session that they branch from.
+      class Input < Cog::Input
+        attr_accessor :session #: String?
+        attr_writer :prompts #: Array[String]
+
+        #: () -> Array[String]
+        def prompts = @prompts ||= []
+
+        #: (String) -> void
+        def prompt=(text)
+          self.prompts = [text]
+        end
+
+        #: () -> void
+        def validate!
+          unless prompts.is_a?(Array) && prompts.any? && prompts.all?(String)
+            raise InvalidInputError, 'it needs a prompt, as a String or an Array of them'
+          end
+          raise InvalidInputError, 'a prompt is blank' if prompts.any?(&:blank?)
+          return if session in nil | String
+
+          raise InvalidInputError, 'its session must be that of an agent cog'
+        end
+
+        #: (untyped) -> void
+        def coerce(result)
+          self.prompts = Array.wrap(result) if prompts.blank?
+        end
+      end
+
+      # The last reply and session, and what all the prompts took.
+      class Output < Cog::Output
+        include Waypost::TextMethods
+
+        attr_reader :response #: String
+        attr_reader :session #: String?
+        attr_reader :stats #: Waypost::Stats
+        alias raw_text response
+
+        #: (Array[Hash[String, untyped]]) -> void
+        def initialize(outputs)
+          super()
+          @response, @session = outputs.last.values_at('response', 'session')
+          @stats = Waypost::Stats.new(outputs)
+        end
+      end
+
+      #: (Input) -> Output
+      def execute(input)
+        session = input.session.presence
+        outputs, replays = input.prompts.each_with_index.map do |prompt, attempt|
+          send_prompt(prompt, attempt, session).tap { |output, _| session = output['session'] }
+        end.transpose
+        Output.new(outputs).tap { |output| show_stats(output.stats) unless replays.all? }
+      end
+
+      private
+
+      #: (String, Integer, String?) -> [Hash[String, untyped], bool]
+      def send_prompt(prompt, attempt, session)
+        provider = @config.valid_provider!
+        fork = !session.nil? && (attempt.zero? || provider == :pi)
+        ask('agent', prompt, prompt:, attempt:, session:, fork:, provider:, model: model(provider),
+                             **config_fields, **@step.surroundings)
+      end
+
+      #: (Symbol) -> String?
+      def model(provider)
+        name = @config.model.presence&.to_s || @step.run.default_model
+        provider == :claude ? name&.delete_prefix('anthropic/') : name
+      end
+
+      #: () -> Hash[Symbol, untyped]
+      def config_fields
+        { command: @config.valid_command, dump_to: @config.valid_dump_path,
+          system_prompt: @config.replace_system_prompt.presence&.to_s,
+          append_system_prompt: @config.append_system_prompt.presence&.to_s,
+          skip_permissions: !@config.apply_permissions?, show_progress: @config.show_progress? }
+      end
+    end
+  end
+end

@@ -1,0 +1,24 @@
+# frozen_string_literal: true
+
+module Roast
+  class Error < StandardError; end
+
+  # What `skip!`, `fail!`, `next!` and `break!` raise.
+  module ControlFlow
+    class Base < StandardError; end
+    class SkipCog < Base; end
+    class FailCog < Base; end
+    class Next < Base; end
+    class Break < Base; end
+  end
+
+  # What the accessors raise.
+  module CogInputManager
+    class CogOutputAccessError < Error; end
+    class CogDoesNotExistError < CogOutputAccessError; end
+    class CogNotYetRunError < CogOutputAccessError; end
+    class CogSkippedError < CogOutputAccessError; end
+    class CogFailedError < CogOutputAccessError; end
+    class CogStoppedError < CogOutputAccessError; end
+  end
+end

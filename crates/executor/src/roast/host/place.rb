@@ -1,0 +1,24 @@
+# frozen_string_literal: true
+
+module Waypost
+  # Where a cog or an iteration stands in the run. `path` keys its record; `name` is for people.
+  Place = Struct.new(:path, :name, :line, :beside_others) do
+    #: () -> Place
+    def self.top = new(nil, nil, nil, false)
+
+    #: (Declaration, bool) -> Place
+    def of_cog(declaration, async)
+      Place.new([path, declaration.segment].compact.join('/'),
+                [name, declaration.label].compact.join('.'),
+                declaration.line, beside_others || async)
+    end
+
+    #: (Integer, Integer, bool) -> Place
+    def of_iteration(position, index, parallel)
+      Place.new("#{path}/#{position}", "#{name}[#{index}]", line, beside_others || parallel)
+    end
+
+    #: (String) -> bool
+    def cover?(other_path) = other_path == path || other_path.start_with?("#{path}/")
+  end
+end

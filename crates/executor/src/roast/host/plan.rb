@@ -1,0 +1,56 @@
+# frozen_string_literal: true
+
+require_relative 'declaration'
+
+module Waypost
+  # What a scope's bodies declare at one entry to it.
+  class Plan
+    attr_reader :declarations #: Array[Declaration]
+    attr_reader :outputs_block #: Proc?
+
+    #: (Workflow, untyped) -> void
+    def initialize(workflow, scope_name)
+      @path = workflow.path
+      @declarations = []
+      @names = {}
+      @anonymous_counts = Hash.new(0)
+      context = workflow.context_class(ExecuteContext).new(self)
+      workflow.bodies(scope_name).each { |body| context.instance_exec(&body) }
+      return if @outputs_block || @declarations.any?
+
+      raise Halt.new("#{Workflow.scope_title(scope_name)} has neither a cog nor `outputs`",
+                     *workflow.bodies(scope_name).first.source_location)
+    end
+
+    #: (Symbol, untyped, untyped, Proc?) -> void
+    def add_cog(type, name, scope_name, block)
+      raise Roast::Error, "two cogs of one scope are named #{name.inspect}" if @names.key?(name)
+
+      @names[name] = true unless name.nil?
+      number = @anonymous_counts[type] += 1 if name.nil?
+      line = caller_locations(1, 12).find { |frame| frame.path == @path }&.lineno
+      @declarations << Declaration.new(type:, name:, number:, scope_name:, block:, line:)
+      nil
+    end
+
+    #: (Proc?, strict: bool) -> void
+    def add_outputs(block, strict:)
+      raise ArgumentError, '`outputs` needs a block' unless block
+      raise Roast::Error, 'a scope can have only one `outputs` or `outputs!`' if @outputs_block
+
+      @outputs_block = block
+      @strict = strict
+      nil
+    end
+
+    # The errors that only make the result of the `outputs` block nil.
+    #: () -> Array[Class]
+    def forgiven_errors
+      signals = [Roast::ControlFlow::SkipCog, Roast::ControlFlow::Next]
+      return signals if @strict
+
+      access = Roast::CogInputManager
+      [*signals, access::CogSkippedError, access::CogStoppedError, access::CogNotYetRunError]
+    end
+  end
+end

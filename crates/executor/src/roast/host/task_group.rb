@@ -1,0 +1,65 @@
+# frozen_string_literal: true
+
+module Waypost
+  # Threads that end together. The host runs with `Stop` held back and lets it through only in the
+  # workflow's code and in waits, so that its own bookkeeping is never cut short.
+  class TaskGroup
+    # Not a StandardError, so that a plain `rescue` in a workflow lets it pass.
+    class Stop < Exception; end # rubocop:disable Lint/InheritException
+
+    class << self
+      #: [T] () { () -> T } -> T
+      def stoppable(&) = Thread.handle_interrupt(Stop => :immediate, &)
+
+      #: [T] () { () -> T } -> T
+      def unstoppable(&) = Thread.handle_interrupt(Stop => :never, &)
+
+      #: () -> void
+      def stop_if_asked = stoppable { nil }
+
+      # Waits for the tasks that the block starts. The first exception stops them all.
+      #: () { (TaskGroup) -> void } -> void
+      def run
+        group = new
+        yield group
+        group.wait
+      ensure
+        group&.stop
+      end
+    end
+
+    #: () -> void
+    def initialize
+      @threads = []
+      @endings = Queue.new
+    end
+
+    # Returns once the task is under way, so that tasks begin in order.
+    #: () { () -> void } -> void
+    def start
+      started = Queue.new
+      @threads << Thread.new do
+        started.close
+        yield
+        @endings << nil
+      rescue Exception => e # rubocop:disable Lint/RescueException
+        @endings << e
+      end
+      started.pop
+    end
+
+    #: () -> void
+    def wait
+      @threads.size.times do
+        error = TaskGroup.stoppable { @endings.pop }
+        raise error if error
+      end
+    end
+
+    #: () -> void
+    def stop
+      @threads.each { |thread| thread.raise(Stop) }
+      @threads.each(&:join)
+    end
+  end
+end
