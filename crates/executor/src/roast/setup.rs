@@ -16,7 +16,46 @@ macro_rules! embed {
 }
 
 /// By name. The first is the one to start.
-const HOST: &[(&str, &str)] = embed!["main"];
+const HOST: &[(&str, &str)] = embed![
+    "main",
+    "agent_cog",
+    "agent_config",
+    "call_cog",
+    "channel",
+    "chat_cog",
+    "chat_config",
+    "cmd_cog",
+    "cog",
+    "config",
+    "contexts",
+    "declaration",
+    "diagnosis",
+    "errors",
+    "executor",
+    "extensions",
+    "halt",
+    "input_context",
+    "latch",
+    "libraries",
+    "log",
+    "map_cog",
+    "model_cog",
+    "model_config",
+    "place",
+    "plan",
+    "repeat_cog",
+    "ruby_cog",
+    "run",
+    "scope",
+    "settings",
+    "stats",
+    "step",
+    "task_group",
+    "template",
+    "text_methods",
+    "value_input",
+    "workflow"
+];
 
 pub(crate) fn settle(launch: &mut Launch) {
     launch.working_directory = env::var_os("ROAST_WORKING_DIRECTORY")
