@@ -71,14 +71,9 @@ module Roast
       def send_prompt(prompt, attempt, session)
         provider = @config.valid_provider!
         fork = !session.nil? && (attempt.zero? || provider == :pi)
-        ask('agent', prompt, prompt:, attempt:, session:, fork:, provider:, model: model(provider),
+        model = @config.model.presence&.to_s || @step.run.default_model
+        ask('agent', prompt, prompt:, attempt:, session:, fork:, provider:, model:,
                              **config_fields, **@step.surroundings)
-      end
-
-      #: (Symbol) -> String?
-      def model(provider)
-        name = @config.model.presence&.to_s || @step.run.default_model
-        provider == :claude ? name&.delete_prefix('anthropic/') : name
       end
 
       #: () -> Hash[Symbol, untyped]

@@ -28,8 +28,8 @@ module Roast
           return unless command.nil?
 
           case result
-          when String then self.command = result
-          when Array then self.command, *self.args = result.map(&:to_s)
+          when String then @command = result
+          when Array then @command, *@args = result.map(&:to_s)
           end
         end
       end

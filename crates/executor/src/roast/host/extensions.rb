@@ -75,7 +75,7 @@ class Array
   #: () -> Array[untyped]
   def deep_dup = map(&:deep_dup)
 
-  #: (?words_connector: String, ?two_words_connector: String, ?last_word_connector: String) -> String
+  #: (**String) -> String
   def to_sentence(words_connector: ', ', two_words_connector: ' and ',
                   last_word_connector: ', and ')
     return join(two_words_connector) if size <= 2

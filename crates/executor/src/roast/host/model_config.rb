@@ -11,7 +11,7 @@ module Waypost
     # The first of `known` is the default.
     #: (Array[Symbol], String) -> Symbol
     def choose_provider(known, variable)
-      chosen = provider || ENV[variable].presence&.strip&.downcase&.to_sym || known.first
+      chosen = provider || ENV.fetch(variable, '').strip.downcase.presence&.to_sym || known.first
       return chosen if known.include?(chosen)
 
       raise InvalidConfigError,

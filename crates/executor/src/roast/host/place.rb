@@ -9,7 +9,7 @@ module Waypost
     #: (Declaration, bool) -> Place
     def of_cog(declaration, async)
       Place.new([path, declaration.segment].compact.join('/'),
-                [name, declaration.label].compact.join('.'),
+                [short_name, declaration.label].compact.join('.'),
                 declaration.line, beside_others || async)
     end
 
@@ -20,5 +20,11 @@ module Waypost
 
     #: (String) -> bool
     def cover?(other_path) = other_path == path || other_path.start_with?("#{path}/")
+
+    private
+
+    # Deep recursion would otherwise give names that fill the screen.
+    #: () -> String?
+    def short_name = name && name.size > 80 ? "...#{name[-80..].split('.', 2).last}" : name
   end
 end

@@ -25,8 +25,8 @@ module Waypost
     #: (Symbol, untyped) -> Roast::Cog::Config
     def merged(type, name)
       configs = @selected[type]
-      selectors = name.nil? ? [] : [*configs.keys.grep(Regexp).select { _1.match?(name.to_s) }, name]
-      layers = [@global, *configs.values_at(nil, *selectors)].compact
+      patterns = configs.keys.select { |key| name && key.is_a?(Regexp) && key.match?(name.to_s) }
+      layers = [@global, *configs.values_at(nil, *patterns, name)].compact
       @types[type]::Config.new({}.merge(*layers.map(&:values)).deep_dup)
     end
   end

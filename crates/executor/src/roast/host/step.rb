@@ -10,7 +10,7 @@ module Waypost
       running: [Access::CogNotYetRunError, 'has not finished yet'],
       skipped: [Access::CogSkippedError, 'was skipped'],
       stopped: [Access::CogStoppedError, 'was stopped'],
-      failed: [Access::CogFailedError, 'has no output']
+      failed: [Access::CogFailedError, 'failed']
     }.freeze
 
     attr_reader :run #: Run
@@ -59,7 +59,7 @@ module Waypost
       return @output if @state == :succeeded
 
       error_class, problem = UNREADABLE[@state]
-      raise error_class, ["#{title} #{problem}", @reason].compact.join(', as ')
+      raise error_class, @reason || "#{title} #{problem}"
     end
 
     #: (String, **untyped) ?{ () -> void } -> [Hash[String, untyped], bool]
@@ -73,7 +73,9 @@ module Waypost
     end
 
     #: (untyped, Integer, ?Place) -> Scope
-    def inner_scope(value, index, at = place) = Scope.new(run, @declaration.scope_name, value, index, at)
+    def inner_scope(value, index, at = place)
+      Scope.new(run, @declaration.scope_name, value, index, at)
+    end
 
     #: (untyped, Integer, Integer, bool) -> Scope
     def iteration(value, index, position, parallel)

@@ -41,9 +41,10 @@ module Waypost
       @threads << Thread.new do
         started.close
         yield
-        @endings << nil
       rescue Exception => e # rubocop:disable Lint/RescueException
-        @endings << e
+        error = e
+      ensure
+        @endings << error
       end
       started.pop
     end

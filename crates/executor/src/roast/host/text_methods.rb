@@ -34,11 +34,16 @@ module Waypost
       #: (String) { (String) -> void } -> void
       def each_candidate(text, &)
         yield text
-        fences = text.scan(FENCE).reverse.group_by do |language, _|
-          { 'json' => :json, '' => :unmarked }.fetch(language.strip.downcase, :other)
-        end
-        fences.values_at(:json, :unmarked, :other).compact.flatten(1).map(&:last).each(&)
+        fenced_texts(text).each(&)
         text.scan(SPAN).map(&:first).sort_by.with_index { |span, at| [-span.size, at] }.each(&)
+      end
+
+      #: (String) -> Array[String]
+      def fenced_texts(text)
+        fences = text.scan(FENCE).sort_by.with_index do |(language, _), at|
+          [['json', ''].index(language.strip.downcase) || 2, -at]
+        end
+        fences.map(&:last)
       end
     end
 
@@ -56,7 +61,7 @@ module Waypost
   # Finds a number in an output's `raw_text`.
   module WithNumber
     FILLER = /[[:space:]$¢£€¥,_]/
-    NUMBER = /\A[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?\z/i
+    NUMBER = /\A[-+]?(?:\d+\.|(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?)\z/i
     RUN = /(?:(?<!\w)[-+][$¢£€¥]?)?\.?\d(?:[\d.]|#{FILLER})*(?:(?<=\d)e[-+]?\d+)?/i
 
     #: (String) -> Float?
