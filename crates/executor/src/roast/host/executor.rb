@@ -14,12 +14,10 @@ module Waypost
     end
 
     # Gives the output, and whether it came from the record of an earlier run.
-    # Yields if it did not, also when the cog failed.
-    #: (String, Place, Hash[Symbol, untyped]) ?{ () -> void } -> [Hash[String, untyped], bool]
+    #: (String, Place, Hash[Symbol, untyped]) -> [Hash[String, untyped], bool]
     def request(type, place, fields)
       message = { type:, attempt: 0, **place.to_h, **fields }
       reply = @channel.request(message.to_h { |field, value| [field, as_utf8(value, field)] })
-      yield if block_given? && !reply['replayed']
       raise Roast::ControlFlow::FailCog, reply['error'] if reply['error']
 
       reply.values_at('output', 'replayed')

@@ -112,7 +112,7 @@ module Roast
       #: () -> void
       def work
         while (position = @waiting.pop)
-          scope = @step.iteration(@items[position], @initial_index + position, position, parallel?)
+          scope = @step.iteration(@items[position], @initial_index + position, position)
           @scopes[position] = scope
           scope.perform
           raise ControlFlow::Break if scope.broken_off?

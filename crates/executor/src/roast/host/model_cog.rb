@@ -7,17 +7,13 @@ module Waypost
   class ModelCog < Roast::Cog
     private
 
-    # Shows nothing of a replayed exchange, which is known only once the reply is in.
+    # Shows nothing of a replayed exchange. Only the executor knows that in time for the prompt.
     #: (String, String, Hash[Symbol, untyped]) -> [Hash[String, untyped], bool]
     def ask(type, prompt, fields)
-      output, replayed = @step.request(type, **fields) { show_prompt(prompt) }
+      announcement = "#{@step.place.name} prompt:\n#{prompt.chomp}\n" if @config.show_prompt?
+      output, replayed = @step.request(type, announcement:, **fields)
       show($stdout, output['response']) if @config.show_response? && !replayed
       [output, replayed]
-    end
-
-    #: (String) -> void
-    def show_prompt(prompt)
-      show($stderr, "#{@step.place.name} prompt:\n#{prompt}") if @config.show_prompt?
     end
 
     #: (Stats) -> void

@@ -2,20 +2,20 @@
 
 module Waypost
   # Where a cog or an iteration stands in the run. `path` keys its record; `name` is for people.
-  Place = Struct.new(:path, :name, :line, :beside_others) do
+  Place = Struct.new(:path, :name, :line) do
     #: () -> Place
-    def self.top = new(nil, nil, nil, false)
+    def self.top = new(nil, nil, nil)
 
-    #: (Declaration, bool) -> Place
-    def of_cog(declaration, async)
+    #: (Declaration) -> Place
+    def of_cog(declaration)
       Place.new([path, declaration.segment].compact.join('/'),
                 [short_name, declaration.label].compact.join('.'),
-                declaration.line, beside_others || async)
+                declaration.line)
     end
 
-    #: (Integer, Integer, bool) -> Place
-    def of_iteration(position, index, parallel)
-      Place.new("#{path}/#{position}", "#{name}[#{index}]", line, beside_others || parallel)
+    #: (Integer, Integer) -> Place
+    def of_iteration(position, index)
+      Place.new("#{path}/#{position}", "#{name}[#{index}]", line)
     end
 
     #: (String) -> bool

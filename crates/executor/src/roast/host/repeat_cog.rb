@@ -34,7 +34,7 @@ module Roast
       def execute(input)
         scopes = []
         (0...input.max_iterations).reduce(input.value) do |value, position|
-          scope = @step.iteration(value, input.index + position, position, false).tap(&:perform)
+          scope = @step.iteration(value, input.index + position, position).tap(&:perform)
           scopes.clear unless @step.readable? # An endless loop then runs in constant memory.
           scopes << scope
           scope.broken_off? ? break : scope.final_output

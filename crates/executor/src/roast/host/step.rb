@@ -22,7 +22,7 @@ module Waypost
       @scope = scope
       @declaration = declaration
       @config = run.settings.merged(declaration.type, declaration.name)
-      @place = scope.place.of_cog(declaration, async?)
+      @place = scope.place.of_cog(declaration)
       @state = :waiting
     end
 
@@ -62,8 +62,8 @@ module Waypost
       raise error_class, @reason || "#{title} #{problem}"
     end
 
-    #: (String, **untyped) ?{ () -> void } -> [Hash[String, untyped], bool]
-    def request(type, **fields, &) = run.executor.request(type, place, fields, &)
+    #: (String, **untyped) -> [Hash[String, untyped], bool]
+    def request(type, **fields) = run.executor.request(type, place, fields)
 
     # Where and with what variables the cog's program starts.
     #: () -> Hash[Symbol, untyped]
@@ -77,10 +77,10 @@ module Waypost
       Scope.new(run, @declaration.scope_name, value, index, at)
     end
 
-    #: (untyped, Integer, Integer, bool) -> Scope
-    def iteration(value, index, position, parallel)
+    #: (untyped, Integer, Integer) -> Scope
+    def iteration(value, index, position)
       TaskGroup.stop_if_asked
-      inner_scope(value, index, place.of_iteration(position, index, parallel))
+      inner_scope(value, index, place.of_iteration(position, index))
     end
 
     private
