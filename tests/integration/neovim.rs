@@ -1,6 +1,5 @@
 //! The plugin in real, headless Neovim. The steps are in `editors/nvim/tests/scenarios.lua`.
 
-use std::env;
 use std::os::unix::fs::symlink;
 
 use crate::support::Project;
@@ -8,14 +7,14 @@ use crate::support::Project;
 const SCENARIOS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/editors/nvim/tests/scenarios.lua");
 
 fn play(scenario: &str) {
-    let nvim = env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .map(|folder| folder.join("nvim"))
-        .find(|path| path.is_file())
-        .expect("this test needs `nvim` on PATH");
-    let project = Project::new();
+    play_in(&Project::new(), scenario);
+}
+
+fn play_in(project: &Project, scenario: &str) {
+    project.link_program("nvim");
     symlink(env!("CARGO_BIN_EXE_waypost"), project.bin().join("waypost")).unwrap();
     let arguments = ["--clean", "--headless", "-l", SCENARIOS, scenario];
-    let output = project.program(nvim).args(arguments).output().unwrap();
+    let output = project.program("nvim").args(arguments).output().unwrap();
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{stderr}");
     assert_eq!(String::from_utf8_lossy(&output.stdout), "passed\n", "{stderr}");
@@ -75,4 +74,12 @@ fn a_missing_binary_is_reported_once() {
 #[ignore = "needs Neovim"]
 fn the_config_file_works_without_the_plugin() {
     play("config_alone");
+}
+
+#[test]
+#[ignore = "needs Neovim and Ruby"]
+fn a_roast_file_is_mended_and_run() {
+    let project = Project::new();
+    project.link_program("ruby");
+    play_in(&project, "roast");
 }

@@ -151,12 +151,24 @@ function scenarios.lens_saves_a_folder()
   t.open('flow/END.sh', "echo '<result>old</result>'")
   t.replace('old', 'new')
   t.open('flow/START.sh', "echo '<goto>END</goto>'")
-  t.await('the lens', function()
-    return vim.lsp.codelens.get(vim.fn.has('nvim-0.12') == 1 and { bufnr = 0 } or 0)[1]
-  end)
+  t.await_lens()
   vim.lsp.codelens.run()
   t.await_output('✓ Completed\nnew')
   t.equal(t.read('notes.md'), 'old')
+end
+
+function scenarios.roast()
+  load_plugin()
+  t.open('flow.rb', 'execute do\ncmd(:hi) { ["echo", target!] }\nruby { puts cmd!(:ho).out }\nend')
+  local diagnostic = t.await('a diagnostic', function()
+    return vim.diagnostic.get(0)[1]
+  end)
+  t.equal(diagnostic.code, 'missing-target')
+  t.await_lens()
+  t.replace(':ho', ':hi')
+  vim.cmd('WaypostRun dear reader')
+  t.await_output('▶ hi')
+  t.await_output('  dear reader\n✓ Completed')
 end
 
 function scenarios.bounded_output()

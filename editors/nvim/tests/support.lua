@@ -53,6 +53,12 @@ function M.await_message(text)
   end)
 end
 
+function M.await_lens()
+  M.await('the lens', function()
+    return vim.lsp.codelens.get(vim.fn.has('nvim-0.12') == 1 and { bufnr = 0 } or 0)[1]
+  end)
+end
+
 function M.await_prompt()
   return M.await('an input box', function()
     return table.remove(M.prompts, 1)
