@@ -50,6 +50,30 @@ fn a_hundred_kills_repeat_no_finished_step_and_lose_none() {
 }
 
 #[test]
+#[ignore = "needs Ruby"]
+fn a_hundred_kills_repeat_no_finished_roast_cog_and_lose_none() {
+    let project = Project::with_ruby(
+        r#"
+        TRACE = ->(name, out = '') { "echo 'main #{name}' >> trace; echo #{out}" }
+        config { map { parallel! }; cmd(:aside) { async! } }
+        execute(:item) do
+          cmd(:one) { |_, n| TRACE["rounds[#{n / 3}].fan[#{n % 3}].one", n] }
+        end
+        execute(:round) do
+          map(:fan, run: :item) { |_, seen| seen.size...seen.size + 3 }
+          outputs { |seen| seen + collect(map!(:fan)).map(&:integer!) }
+        end
+        execute do
+          cmd(:aside) { TRACE['aside'] }
+          repeat(:rounds, run: :round) { |my| my.max_iterations = 4; [] }
+          cmd(:last) { TRACE['last'] }
+          ruby { fail! unless repeat!(:rounds).value == [*0..11] }
+        end"#,
+    );
+    survives_kills(&project, &["run", "flow.rb"], 0x70a57);
+}
+
+#[test]
 fn a_paid_reply_survives_a_kill_and_its_conversation_goes_on() {
     let project = Project::with_states(
         "

@@ -15,5 +15,6 @@ mod raymond;
 mod real_agents;
 mod reference;
 mod rig;
+mod roast;
 mod runs;
 mod server;

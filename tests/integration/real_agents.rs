@@ -1,42 +1,33 @@
 //! The real `claude` and `pi`, with a made-up key, against a mock of the API.
 //!
-//! Put them and Node 22 on `PATH`, and run `cargo test --test integration real_agents --
+//! Put them, Ruby and Node 22 on `PATH`, and run `cargo test --test integration real_agents --
 //! --ignored`.
 
+use std::fs;
 use std::io::{self, Write};
 use std::net::TcpStream;
-use std::os::unix::fs::symlink;
-use std::{env, fs};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Answer, Finished, MockApi, Project, RUN, WebServer, column};
+use crate::support::{Answer, Finished, MockApi, Project, RUN, RUN_RUBY, WebServer, column};
 
-/// Links a program from this process's `PATH` into the project's.
-fn borrow(project: &Project, program: &str) {
-    let folders = env::var_os("PATH").unwrap_or_default();
-    let found =
-        env::split_paths(&folders).map(|path| path.join(program)).find(|path| path.is_file());
-    let found = found.unwrap_or_else(|| panic!("this test needs `{program}` on PATH"));
-    let link = project.bin().join(program);
-    if !link.exists() {
-        symlink(found.canonicalize().unwrap(), link).unwrap();
-    }
-}
-
-fn run_claude(project: &Project, api: &MockApi, options: &[&str]) -> Finished {
-    borrow(project, "claude");
-    Finished::of(project.command(RUN).args(options).envs([
+fn with_claude(project: &Project, api: &MockApi) -> Command {
+    project.link_program("claude");
+    let mut command = project.command(&[]);
+    command.envs([
         ("ANTHROPIC_BASE_URL", &*api.url),
         ("ANTHROPIC_API_KEY", "made-up"),
         ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
         ("CLAUDE_CODE_MAX_RETRIES", "0"),
-    ]))
+    ]);
+    command
 }
 
-fn run_pi(project: &Project, api: &MockApi) -> Finished {
-    borrow(project, "pi");
-    borrow(project, "node");
+/// Its one model is `mock/m1`.
+fn with_pi(project: &Project, api: &MockApi) -> Command {
+    project.link_program("pi");
+    project.link_program("node");
     let models = json!({"providers": {"mock": {
         "baseUrl": api.url, "api": "anthropic-messages", "apiKey": "made-up",
         "models": [{
@@ -48,8 +39,18 @@ fn run_pi(project: &Project, api: &MockApi) -> Finished {
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join("models.json"), models.to_string()).unwrap();
     fs::write(folder.join("settings.json"), settings.to_string()).unwrap();
+    let mut command = project.command(&[]);
+    command.env("PI_OFFLINE", "1");
+    command
+}
+
+fn run_claude(project: &Project, api: &MockApi, options: &[&str]) -> Finished {
+    Finished::of(with_claude(project, api).args(RUN).args(options))
+}
+
+fn run_pi(project: &Project, api: &MockApi) -> Finished {
     project.append("flow.yaml", "backend: pi\n");
-    Finished::of(project.command(RUN).args(["--model", "mock/m1"]).env("PI_OFFLINE", "1"))
+    Finished::of(with_pi(project, api).args(RUN).args(["--model", "mock/m1"]))
 }
 
 fn one_prompt(prompt: &str) -> Project {
@@ -213,4 +214,43 @@ fn claude_does_not_keep_the_model_that_an_earlier_rig_step_chose() {
     assert!(chosen.contains("haiku") && chosen != before, "{before}, then {chosen}");
     assert_eq!(after, before);
     assert!(api.history_at("Say-three").contains("Say-two"), "the conversation was dropped");
+}
+
+fn check_agent_cogs(settings: &str, waypost: fn(&Project, &MockApi) -> Command) {
+    let project = Project::with_ruby(&format!(
+        "config {{ agent {{ quiet!; {settings} }} }}
+        execute do
+          agent(:root) {{ ['Say-one', 'Say-two'] }}
+          agent(:left) {{ |my| my.session = agent!(:root).session; 'Say-three' }}
+          agent(:right) {{ |my| my.session = agent!(:root).session; 'Say-four' }}
+          ruby do
+            usage = agent!(:root).stats.usage
+            puts agent!(:root).response, agent!(:right).response
+            p [usage.input_tokens, usage.output_tokens, usage.cost_usd.positive?]
+          end
+        end"
+    ));
+    let api = MockApi::start([
+        ("Say-four", Answer::Text("Said-four")),
+        ("Say-three", Answer::Text("Said-three")),
+        ("Say-two", Answer::Text("Said-two")),
+        ("Say-one", Answer::Text("Said-one")),
+    ]);
+    Finished::of(waypost(&project, &api).args(RUN_RUBY))
+        .prints("Said-two\nSaid-four\n[2000, 400, true]");
+    let history = api.history_at("Say-four");
+    let known = ["Said-one", "Said-two", "Said-three"].map(|reply| history.contains(reply));
+    assert_eq!(known, [true, true, false], "{history}");
+}
+
+#[test]
+#[ignore = "needs Ruby and claude"]
+fn claude_branches_the_session_of_a_roast_cog() {
+    check_agent_cogs("provider :claude", with_claude);
+}
+
+#[test]
+#[ignore = "needs Ruby, pi and node"]
+fn pi_branches_the_session_of_a_roast_cog() {
+    check_agent_cogs("model 'mock/m1'", with_pi);
 }

@@ -17,6 +17,6 @@ pub(crate) use kills::survives_kills;
 pub(crate) use lsp_client::LspClient;
 pub(crate) use mock_api::{Answer, MockApi};
 pub(crate) use project::{Finished, Project};
-pub(crate) use running::{RESUME, RUN, column};
+pub(crate) use running::{RESUME, RUN, RUN_RUBY, column};
 pub(crate) use terminal::Terminal;
 pub(crate) use web_server::{WebServer, response};

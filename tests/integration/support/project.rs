@@ -1,8 +1,9 @@
 //! A scratch project, and the binary run in it with nothing of this machine's environment.
 
-use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use tempfile::TempDir;
 
@@ -37,6 +38,18 @@ impl Project {
     /// First on the `PATH` of every command.
     pub(crate) fn bin(&self) -> PathBuf {
         self.scratch.path().join("bin")
+    }
+
+    /// Links a program from this process's `PATH` into the project's.
+    pub(crate) fn link_program(&self, program: &str) {
+        let folders = env::var_os("PATH").unwrap_or_default();
+        let found =
+            env::split_paths(&folders).map(|path| path.join(program)).find(|path| path.is_file());
+        let found = found.unwrap_or_else(|| panic!("this test needs `{program}` on PATH"));
+        let link = self.bin().join(program);
+        if !link.exists() {
+            symlink(found.canonicalize().unwrap(), link).unwrap();
+        }
     }
 
     pub(crate) fn path(&self, path: impl AsRef<Path>) -> PathBuf {

@@ -1,10 +1,11 @@
-//! Shorthands for the usual test: one workflow, `flow.yaml`, and one run of it, `r`.
+//! Shorthands for the usual test: one workflow, `flow.yaml` or `flow.rb`, and one run of it, `r`.
 
 use serde_json::Value;
 
 use super::{Finished, Project};
 
 pub(crate) const RUN: &[&str] = &["run", "flow.yaml", "--run-id", "r"];
+pub(crate) const RUN_RUBY: &[&str] = &["run", "flow.rb", "--run-id", "r"];
 pub(crate) const RESUME: &[&str] = &["resume", "r"];
 
 impl Project {
@@ -12,6 +13,13 @@ impl Project {
     pub(crate) fn with_states(states: &str) -> Self {
         let project = Self::new();
         project.write_states("flow.yaml", states);
+        project
+    }
+
+    /// A project with this Roast workflow, and Ruby to run it.
+    pub(crate) fn with_ruby(workflow: &str) -> Self {
+        let project = Self::with("flow.rb", workflow);
+        project.link_program("ruby");
         project
     }
 
@@ -25,6 +33,10 @@ impl Project {
 
     pub(crate) fn run(&self, options: &[&str]) -> Finished {
         self.waypost(&[RUN, options].concat())
+    }
+
+    pub(crate) fn run_ruby(&self, options: &[&str]) -> Finished {
+        self.waypost(&[RUN_RUBY, options].concat())
     }
 
     pub(crate) fn resume(&self, options: &[&str]) -> Finished {
