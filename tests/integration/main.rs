@@ -15,6 +15,6 @@ mod raymond;
 mod real_agents;
 mod reference;
 mod rig;
-mod roast_editing;
+mod roast;
 mod runs;
 mod server;
