@@ -17,7 +17,7 @@ require 'time'
 
 # A method cannot be autoloaded, so a stand-in requires the library, which replaces it.
 [
-  [Kernel, :URI, 'uri'], [Object, :to_yaml, 'yaml'],
+  [Kernel, :URI, 'uri'], [Object, :to_yaml, 'yaml'], [Enumerable, :to_set, 'set'],
   [Dir.singleton_class, :mktmpdir, 'tmpdir'], [Dir.singleton_class, :tmpdir, 'tmpdir']
 ].each do |owner, name, library|
   next if owner.method_defined?(name) || owner.private_method_defined?(name)

@@ -21,6 +21,13 @@ module Roast
         #: (untyped) -> untyped
         def [](...) = value.[](...)
 
+        # Every object has these two, so `method_missing` would never pass them on.
+        #: (*untyped) -> String
+        def to_json(...) = value.to_json(...)
+
+        #: (*untyped) -> String
+        def to_yaml(...) = value.to_yaml(...)
+
         private
 
         #: (Symbol, *untyped, **untyped) ?{ (*untyped) -> untyped } -> untyped
