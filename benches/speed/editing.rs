@@ -35,11 +35,12 @@ pub(crate) fn measure(format: &Format, clean: &str) -> Vec<Row> {
     let [completion] = medians(ROUNDS, [&mut || time(|| buffer.complete(&name)).0]);
 
     let mut key = place_after(text, format.before_key);
+    buffer.fault_check = format.syntax_check.unwrap_or(format.fault_check);
     buffer.insert(&key, &format!("{}\n", format.half_typed));
     key["character"] = format.half_typed.len().into();
     let half_typed = keystroke("the same, on a half-typed line", &mut || {
         let (took, findings) = time(|| buffer.insert(&key, "x"));
-        assert!(findings > 1, "the line should be an error");
+        assert!(findings > 1 || format.syntax_check.is_some(), "the line should be an error");
         took
     });
 

@@ -23,6 +23,8 @@ pub(crate) struct Format {
     /// Text after which `half_typed`, as a line of its own, breaks the syntax.
     pub(crate) before_key: &'static str,
     pub(crate) half_typed: &'static str,
+    /// The only finding on such a file, in a format whose rules then keep quiet.
+    pub(crate) syntax_check: Option<&'static str>,
 }
 
 pub(crate) const FORMATS: &[Format] = &[
@@ -37,6 +39,7 @@ pub(crate) const FORMATS: &[Format] = &[
         before_name: "<goto>",
         before_key: "model: opus\n",
         half_typed: "    eff",
+        syntax_check: None,
     },
     Format {
         name: "Bernstein",
@@ -49,6 +52,7 @@ pub(crate) const FORMATS: &[Format] = &[
         before_name: "depends_on: [",
         before_key: "model: opus\n",
         half_typed: "    eff",
+        syntax_check: None,
     },
     Format {
         name: "Rig",
@@ -61,6 +65,7 @@ pub(crate) const FORMATS: &[Format] = &[
         before_name: "depends_on: [",
         before_key: "model: opus\n",
         half_typed: "    tim",
+        syntax_check: None,
     },
     Format {
         name: "Roast",
@@ -73,6 +78,7 @@ pub(crate) const FORMATS: &[Format] = &[
         before_name: "my.session = chat!(:",
         before_key: "  cmd(:check) do |my|\n",
         half_typed: "    my.args = [",
+        syntax_check: Some("ruby-syntax"),
     },
 ];
 

@@ -2,13 +2,13 @@
 //!
 //! Put Ruby on `PATH`, and run `cargo test --test integration roast -- --ignored`.
 
-mod editing;
 mod agents;
 mod chat;
 mod cogs;
 mod command_line;
 mod concurrency;
 mod config;
+mod editing;
 mod extending;
 mod flow;
 mod resuming;

@@ -21,7 +21,7 @@ struct Input<'t> {
     /// By the id of the call that each is called on.
     methods: FxHashMap<usize, Span>,
     taint: Taint<'t>,
-    /// What may become the command.
+    /// What is assigned to `my.command`.
     commands: Vec<Node<'t>>,
     touches_args: bool,
 }
@@ -38,7 +38,7 @@ impl<'t> Reader<'t> {
             my: first.map(|my| ruby.text(my)).map(|my| (my, self.locals.count(my) + 1)),
             methods: FxHashMap::default(),
             taint: Taint::new(ruby),
-            commands: Vec::from_iter(ruby.result_of(block)),
+            commands: Vec::new(),
             touches_args: false,
         };
         self.walk(block, |reader, visit, position| {
@@ -63,7 +63,9 @@ impl<'t> Reader<'t> {
             && input.kind.is_some_and(|kind| kind.name == "cmd")
             && !input.touches_args
         {
-            let found = input.commands.iter().flat_map(|&line| input.taint.injections(line));
+            let result = ruby.result_of(block).filter(|_| input.commands.is_empty());
+            let found =
+                input.commands.iter().chain(&result).flat_map(|&line| input.taint.injections(line));
             self.script.cogs[cog].injections = found.collect();
         }
     }

@@ -1,5 +1,6 @@
 //! Roast: cogs in scopes, written in Ruby. The file is parsed here, and never evaluated.
 
+mod ambiguity;
 mod config;
 mod cursor;
 mod input;

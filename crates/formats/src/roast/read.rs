@@ -20,6 +20,9 @@ pub(super) struct Reader<'t> {
     pub(super) made_async: FxHashSet<Audience<'t>>,
     /// Whether code that is not in view may have added methods to anything.
     pub(super) is_extended: bool,
+    /// Methods that the file defines where a block may reach them, as a top-level `def` cannot be.
+    pub(super) own_methods: FxHashSet<&'t str>,
+    pub(super) syntax_error: Option<(Span, String)>,
     faults: Vec<Fault>,
 }
 
@@ -40,12 +43,14 @@ pub(crate) fn read(source: Source, recognition: Recognition) -> Option<Workflow>
         locals: Locals::default(),
         made_async: FxHashSet::default(),
         is_extended: false,
+        own_methods: FxHashSet::default(),
+        syntax_error: ruby.syntax_error(),
         faults: Vec::new(),
     };
     reader.survey();
     reader.read_top_level();
     reader.link();
-    let syntax_error = ruby.syntax_error();
+    let syntax_error = reader.syntax_error.take();
     let is_unusable = syntax_error.is_some();
     if let Some((span, message)) = syntax_error {
         reader.faults.clear();
@@ -113,6 +118,10 @@ impl<'t> Reader<'t> {
         Block::Skip
     }
 
+    pub(super) fn may_be_defined(&self, method: &str) -> bool {
+        self.is_extended || self.own_methods.contains(method)
+    }
+
     /// Reports that the word at `span` is not `what`, unless it may be defined out of view.
     pub(super) fn unknown<'a>(
         &mut self,
@@ -122,7 +131,7 @@ impl<'t> Reader<'t> {
         known: impl IntoIterator<Item = &'a str>,
     ) {
         let word = &self.ruby.source[span];
-        if !self.is_extended {
+        if !self.may_be_defined(word) {
             let message = format!("`{word}` is not {what}{}", did_you_mean(word, known));
             self.report(FaultKind::UnknownField, gravity, span, message);
         }

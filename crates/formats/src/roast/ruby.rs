@@ -9,12 +9,23 @@ use tree_sitter::{Node, Parser, Tree};
 use waypost_syntax::{Span, line_around};
 
 use super::mask::masked;
-use super::{Argument, Literal, Name};
+use super::{Argument, Literal, Name, ambiguity};
+
+/// With nothing for them to go on with, the grammar takes these for names.
+const CONTINUING_WORDS: [&str; 6] = ["end", "else", "elsif", "when", "rescue", "ensure"];
 
 pub(super) fn parse(text: &str) -> Tree {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).expect("the grammar fits the parser");
-    parser.parse(masked(text), None).expect("nothing cancels the parse")
+    let mut parse = |bytes: &[u8]| parser.parse(bytes, None).expect("nothing cancels the parse");
+    let bytes = masked(text);
+    let tree = parse(&bytes);
+    let second_try = || {
+        let mut guessed = bytes.clone();
+        ambiguity::mask(&mut guessed);
+        (guessed != bytes).then(|| parse(&guessed)).filter(|tree| !tree.root_node().has_error())
+    };
+    tree.root_node().has_error().then(second_try).flatten().unwrap_or(tree)
 }
 
 pub(super) fn span(node: Node<'_>) -> Span {
@@ -31,6 +42,7 @@ pub(super) struct Ruby<'t> {
 
 /// A method call, or a bare word that may be one.
 pub(super) struct Call<'t> {
+    /// None for `self` too.
     pub(super) receiver: Option<Node<'t>>,
     pub(super) name: &'t str,
     pub(super) name_span: Span,
@@ -90,7 +102,7 @@ impl<'t> Ruby<'t> {
         };
         let mut arguments = field("arguments").map(|list| self.children(list)).unwrap_or_default();
         Some(Call {
-            receiver: field("receiver"),
+            receiver: field("receiver").filter(|receiver| receiver.kind() != "self"),
             name: self.text(method),
             name_span: span(method),
             passes_block: arguments.pop_if(|last| last.kind() == "block_argument").is_some(),
@@ -147,6 +159,27 @@ impl<'t> Ruby<'t> {
     pub(super) fn result_of(&self, block: Node<'t>) -> Option<Node<'t>> {
         let mut statements = self.children(block.child_by_field_name("body")?).into_iter();
         statements.rfind(|node| !matches!(node.kind(), "rescue" | "ensure" | "empty_statement"))
+    }
+
+    /// A syntax error at this node that the grammar lets pass.
+    pub(super) fn overlooked_error(&self, node: Node<'t>) -> Option<(Span, String)> {
+        match node.kind() {
+            "identifier" if CONTINUING_WORDS.contains(&self.text(node)) => {
+                let parent = node.parent()?;
+                let is_statement = match self.call(parent) {
+                    Some(call) => call.receiver.is_none() && parent.child(0) == Some(node),
+                    None => matches!(parent.kind(), "program" | "body_statement" | "block_body"),
+                };
+                let message = format!("no open block can take this `{}`", self.text(node));
+                is_statement.then_some((span(node), message))
+            }
+            "heredoc_beginning" => {
+                let end = self.children(node).pop().filter(|last| last.kind() == "heredoc_end");
+                let is_closed = end.is_some_and(|end| !self.text(end).trim().is_empty());
+                (!is_closed).then(|| (span(node), "this heredoc is never closed".to_owned()))
+            }
+            _ => None,
+        }
     }
 
     /// The first place that does not parse. What the parser makes of the rest is guesswork.

@@ -22,7 +22,9 @@ impl<'t> Reader<'t> {
             let scope = &mut reader.script.scopes[id];
             scope.is_open |= table::EVALUATORS.contains(&call.name);
             scope.may_stop |= table::STOPPERS.contains(&call.name);
-            if call.receiver.is_some_and(|receiver| receiver.kind() != "self") {
+            // Whoever is handed `self` can declare cogs on it.
+            scope.is_open |= call.positional().any(|argument| argument.kind() == "self");
+            if call.receiver.is_some() {
                 return Block::Enter;
             }
             if table::OUTPUTS.contains(&call.name) {
@@ -31,9 +33,9 @@ impl<'t> Reader<'t> {
                 reader.read_cog(call, id, position);
             } else if reader.read_stray_call(call, position, &table::OUTPUTS) == Block::Enter {
                 return Block::Enter;
-            } else if call.has_block() {
-                reader.script.scopes[id].is_open |= reader.is_extended;
-            } else {
+            } else if reader.may_be_defined(call.name) {
+                reader.script.scopes[id].is_open = true;
+            } else if !call.has_block() {
                 return Block::Skip;
             }
             reader.script.scopes[id].has_content = true;

@@ -13,6 +13,12 @@ impl<'t> Reader<'t> {
         let ruby = self.ruby;
         let (mut definition_end, mut class_end) = (0, 0);
         for node in ruby.descendants(ruby.root) {
+            self.syntax_error = self.syntax_error.take().or_else(|| ruby.overlooked_error(node));
+            if matches!(node.kind(), "method" | "singleton_method")
+                && node.parent() != Some(ruby.root)
+            {
+                self.own_methods.extend(node.child_by_field_name("name").map(|it| ruby.text(it)));
+            }
             if matches!(node.kind(), "class" | "module") {
                 let is_nested = node.start_byte() < class_end;
                 self.is_extended |= !is_nested && self.reopens_shared_class(node);
@@ -27,6 +33,10 @@ impl<'t> Reader<'t> {
                     "use" if node.start_byte() >= definition_end => self.read_use(&call),
                     "require" => self.is_extended |= !self.requires_preloaded(&call),
                     "require_relative" | "load" => self.is_extended = true,
+                    "define_singleton_method" => {
+                        let name = call.positional().next().and_then(|it| ruby.literal(it));
+                        self.own_methods.extend(name.map(|name| &ruby.source[name.span]));
+                    }
                     _ => {}
                 }
             }

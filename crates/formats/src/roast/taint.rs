@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 use waypost_syntax::Span;
 
-use super::ruby::{self, Ruby};
+use super::ruby::{self, Call, Ruby};
 
 const SOURCES: [&str; 3] = ["cmd", "chat", "agent"];
 
@@ -52,6 +52,12 @@ impl<'t> Taint<'t> {
         parts.filter(|&part| self.is_raw_output(part)).map(ruby::span).collect()
     }
 
+    /// As `map(&:shellescape)` does.
+    fn cleanses_each(&self, call: &Call<'t>, node: Node<'t>) -> bool {
+        let block = &self.ruby.source[call.name_span.end()..node.end_byte()];
+        block.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| CLEANSERS.contains(&it))
+    }
+
     fn is_raw_output(&self, mut node: Node<'t>) -> bool {
         loop {
             let inner = match node.kind() {
@@ -63,6 +69,9 @@ impl<'t> Taint<'t> {
                     let name = call.name.trim_end_matches('!');
                     if call.receiver.is_none() {
                         return SOURCES.contains(&name);
+                    }
+                    if matches!(name, "map" | "collect") && self.cleanses_each(&call, node) {
+                        return false;
                     }
                     call.receiver.filter(|_| !CLEANSERS.contains(&name) && !name.ends_with('?'))
                 }

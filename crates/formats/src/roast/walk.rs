@@ -84,6 +84,9 @@ impl<'t> Reader<'t> {
                     continue;
                 }
             };
+            if node.kind() == "unary" && ruby.text(node).starts_with("defined?") {
+                continue;
+            }
             let call = ruby.call(node);
             if is_definition(node) || call.as_ref().is_some_and(|call| self.defers_block(call)) {
                 for word in ruby.descendants(node).filter(|node| node.kind() == "identifier") {

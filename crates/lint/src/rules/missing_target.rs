@@ -178,4 +178,19 @@ end
 ",
         );
     }
+
+    #[test]
+    fn a_helper_may_declare_roast_cogs() {
+        check(
+            &RULE,
+            "
+--- flow.rb
+module Steps; def step(name) = cmd(name) { 'make' }; end
+execute(:mixed) { extend Steps; step(:build); ruby { cmd!(:build) } }
+execute(:handed) { Kit.add_to(self); ruby { cmd!(:build) } }
+execute(:plain) { self.ruby { cmd!(:build) } }
+                                    ^^^^^
+",
+        );
+    }
 }

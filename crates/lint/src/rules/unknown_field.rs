@@ -105,4 +105,23 @@ execute { deploy(:site) { cmd!(:build).url } }
 ",
         );
     }
+
+    #[test]
+    fn only_a_def_inside_a_roast_block_reaches_it() {
+        check(
+            &RULE,
+            "
+--- flow.rb
+def outer(name, &) = cmd(name, &)
+execute do
+  def inner(name, &) = cmd(name, &)
+  define_singleton_method(:made) { |name| cmd(name) { 'ls' } }
+  inner(:a) { 'ls' }
+  made(:b) { 'ls' }
+  outer(:c) { 'ls' }
+  ^^^^^
+end
+",
+        );
+    }
 }

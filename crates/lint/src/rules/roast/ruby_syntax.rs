@@ -41,4 +41,25 @@ end
         let long = "a".repeat(300);
         check(&RULE, &format!("--- flow.rb\nexecute {{ ruby {{ log <<'{long}' }} }}"));
     }
+
+    #[test]
+    fn what_the_grammar_wrongly_rejects_is_accepted() {
+        for code in [
+            "def refuse(why = 1) = raise ArgumentError, why",
+            "half = 8; puts half /2",
+            "<<~OUTER\n#{if x\n<<~INNER\n(\nINNER\nend}\nOUTER",
+            "list = []; list <<'a'",
+            "span.end + {end: 1}[:end]",
+        ] {
+            check(&RULE, &format!("--- flow.rb\nexecute do\nruby do\n{code}\nend\nend"));
+        }
+    }
+
+    #[test]
+    fn what_the_grammar_wrongly_accepts_is_rejected() {
+        for rest in ["end\n^^^", "else\n^^^^", "text = <<~NOTE\n       ^^^^^^^ never closed\nwords"]
+        {
+            check(&RULE, &format!("--- flow.rb\nexecute do\n  ruby {{ 1 }}\nend\n{rest}"));
+        }
+    }
 }

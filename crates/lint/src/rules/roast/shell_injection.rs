@@ -48,6 +48,8 @@ execute do
     "echo #{raw.upcase} #{safe}"
           ^^^^^^^^^^^^^
   end
+  cmd { "rm #{chat!(:plan).lines.map(&:shellescape).join(' ')}" }
+  cmd { |my| my.command = "cat"; "#{chat!(:plan).text}" }
   cmd { |my| my.args << "-v"; "#{chat!(:plan).text}" }
 end
 "##,
