@@ -24,7 +24,7 @@ fn raymonds_own_spellings_work() {
 fn bad_usage_exits_1_since_2_means_paused() {
     let project = Project::with_states(TWO_STEPS);
     for (arguments, culprit) in [
-        (&["run"][..], "<TARGET>"),
+        (&["run"][..], "<WORKFLOW>"),
         (&["resmue", "r"], "'resume'"),
         (&["run", "absent.yaml"], "absent.yaml"),
         (&["run", "flow.yaml", "--nonsense"], "--nonsense"),

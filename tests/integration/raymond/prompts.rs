@@ -237,7 +237,7 @@ fn pi_gets_the_options_of_the_backend() {
     project.run(&[]).prints("done");
     assert_eq!(
         pi.calls()[0].arguments.join(" "),
-        "--mode json --thinking low --provider local --skill a --skill b --tools \
+        "--mode json -p --thinking low --provider local --skill a --skill b --tools \
          read,edit,write,grep,find,ls"
     );
 }

@@ -51,6 +51,8 @@ fn text_is_read_as_lines_json_or_a_number() {
         (r#"" a b \n""#, "text", r#""a b""#),
         (r#"'So: {"k": [1]}, I think'"#, "json![:k]", "[1]"),
         (r#""```json\n[1]\n```\n```json\n[2]\n```\n```\n[3]\n```""#, "json!", "[2]"),
+        (r#""a ``` b\n```json\n5\n```""#, "json!", "5"),
+        (r#""\e[0m \e[1m [4]""#, "json!", "[4]"),
         ("' '", "json!", "{}"),
         ("'prose'", "json", "null"),
         ("'$1,250.50'", "float!", "1250.5"),
@@ -121,6 +123,32 @@ fn a_mistake_or_a_failure_ends_the_run() {
             ("ruby { cmd?(:ghost) }", "ghost"),
             ("call(run: :nowhere) { 1 }", "nowhere"),
             ("ruby { fail!('not today') }", "not today"),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs Ruby"]
+fn output_that_is_not_utf8_is_kept_byte_for_byte() {
+    let cogs = r#"
+        cmd(:raw) { "printf 'caf\\351 [1]'" }
+        ruby { puts cmd!(:raw).out.unpack1('H*'), cmd!(:raw).text, cmd!(:raw).json }
+        cmd { "test -e open" }"#;
+    let project = with_cogs("", cogs);
+    let printed = "636166e9205b315d\ncaf\u{fffd} [1]\n1\n";
+    assert_eq!(project.run_ruby(&[]).exits(1).stdout, printed);
+    project.write("open", "");
+    assert_eq!(project.resume(&[]).exits(0).stdout, printed);
+}
+
+#[test]
+#[ignore = "needs Ruby"]
+fn a_ruby_output_converts_as_its_value_does() {
+    check_prints(
+        "",
+        &[
+            ("ruby(:a) { [1, 2] }; ruby { puts ruby!(:a).to_json }", "[1,2]"),
+            ("ruby(:a) { [1, 1] }; ruby { puts ruby!(:a).to_set.size }", "1"),
         ],
     );
 }

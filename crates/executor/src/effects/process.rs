@@ -86,7 +86,7 @@ impl Effect for Process {
     async fn perform(&self, site: &mut Site<'_>) -> Result<Outcome, Outcome> {
         let mut log = Tail::default();
         let exit = self
-            .run(site, |site, stream, text| {
+            .run(site, |site, stream, text, _| {
                 log.push(text);
                 site.output(stream, text);
             })
@@ -130,11 +130,12 @@ impl Process {
         })
     }
 
-    /// Gives None if cancelled, and an error if the process did not get to exit by itself.
+    /// Gives None if cancelled, and an error if the process did not get to exit by itself. Each
+    /// piece of output is given both as text and as it was written.
     pub(super) async fn run(
         &self,
         site: &mut Site<'_>,
-        mut on_output: impl FnMut(&mut Site<'_>, Stream, &str),
+        mut on_output: impl FnMut(&mut Site<'_>, Stream, &str, &[u8]),
     ) -> Option<Result<ExitStatus, String>> {
         let mut tree = match platform::spawn_tree(self.command(site)) {
             Ok(tree) => tree,
@@ -184,8 +185,11 @@ impl Process {
                     (Stream::Stdout, String::new())
                 }
             };
-            if !text.is_empty() {
-                on_output(site, stream, &text);
+            let bytes =
+                if stream == Stream::Stdout { &mut stdout.bytes } else { &mut stderr.bytes };
+            if !text.is_empty() || !bytes.is_empty() {
+                on_output(site, stream, &text, bytes);
+                bytes.clear();
             }
             if exit.is_none() && !text.is_empty() {
                 deadline = self.timeout.and_then(|timeout| timeout.deadline(started));
@@ -293,6 +297,7 @@ impl<T: AsyncRead + Unpin + Send + 'static> Readable for T {}
 
 struct Pipe<R> {
     source: Option<R>,
+    /// What the latest read decoded. It must be cleared before the next.
     bytes: Vec<u8>,
     decoder: encoding_rs::Decoder,
 }
@@ -313,7 +318,6 @@ impl<R: Readable> Pipe<R> {
         let is_last = source.read_buf(&mut self.bytes).await.unwrap_or(0) == 0;
         let mut text = String::with_capacity(self.bytes.len() * 3 + 4);
         let _ = self.decoder.decode_to_string(&self.bytes, &mut text, is_last);
-        self.bytes.clear();
         self.source.take_if(|_| is_last);
         text
     }

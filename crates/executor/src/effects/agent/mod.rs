@@ -146,7 +146,7 @@ impl Effect for AgentCall<'_> {
         let (mut transcript, mut stderr, mut line) =
             (Transcript::default(), Tail::default(), String::new());
         let exit = process
-            .run(site, |site, stream, text| {
+            .run(site, |site, stream, text, _| {
                 if stream == Stream::Stderr {
                     stderr.push(text);
                     return (site.show)(stream, text);

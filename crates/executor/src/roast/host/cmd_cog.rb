@@ -58,7 +58,6 @@ module Roast
 
         attr_reader :out, :err #: String
         attr_reader :status #: Status
-        alias raw_text out
 
         #: (String, String, Status) -> void
         def initialize(out, err, status)
@@ -67,13 +66,17 @@ module Roast
           @err = err
           @status = status
         end
+
+        #: () -> String
+        def raw_text = out.scrub
       end
 
       #: (Input) -> Output
       def execute(input)
         output, = @step.request('cmd', **command_fields(input), **config_fields)
-        Output.new(*output.values_at('out', 'err'),
-                   Status.new(*output.values_at('exitstatus', 'termsig')))
+        hex = output['out_in_hex']
+        out = hex ? [hex].pack('H*').force_encoding(Encoding::UTF_8) : output['out']
+        Output.new(out, output['err'], Status.new(*output.values_at('exitstatus', 'termsig')))
       end
 
       private

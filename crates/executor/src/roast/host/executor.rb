@@ -4,6 +4,8 @@ module Waypost
   # Hands cogs to the executor, and knows which of them a resume has to run again.
   class Executor
     OVERRIDE_PREFIX = 'ROAST_CMD_ENV_OVERRIDE__'
+    # Text for a model, which a stray byte does not spoil.
+    PROSE = %i[prompt messages announcement].freeze
 
     #: (Channel) -> void
     def initialize(channel)
@@ -63,7 +65,7 @@ module Waypost
     def text_as_utf8(text, field)
       unlabelled = [Encoding::BINARY, Encoding::US_ASCII].include?(text.encoding)
       text = unlabelled ? text.dup.force_encoding(Encoding::UTF_8) : text.encode(Encoding::UTF_8)
-      return text if text.valid_encoding?
+      return text.scrub if text.valid_encoding? || PROSE.include?(field)
 
       raise EncodingError, "the text in its #{field} is not valid UTF-8"
     end
