@@ -43,7 +43,8 @@ impl Seam<'_> {
                     return Err(self.stale(*number, name));
                 }
                 self.notice(format!(
-                    "the input of `{name}` has changed since it finished; its recorded output is used"
+                    "the input of `{name}` has changed since it finished; its recorded output \
+                     is used"
                 ));
             }
         }

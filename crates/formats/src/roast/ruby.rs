@@ -35,6 +35,8 @@ pub(super) fn span(node: Node<'_>) -> Span {
 pub(super) struct Ruby<'t> {
     pub(super) source: &'t str,
     pub(super) root: Node<'t>,
+    /// Every named one, in the order of the text.
+    pub(super) nodes: Vec<Node<'t>>,
     /// By the id of the `<<NAME`. The tree has a body where it is written, which may be outside
     /// the block that it belongs to.
     heredoc_bodies: FxHashMap<usize, Node<'t>>,
@@ -67,9 +69,8 @@ impl<'t> Call<'t> {
 impl<'t> Ruby<'t> {
     pub(super) fn new(tree: &'t Tree, source: &'t str) -> Self {
         let root = tree.root_node();
-        let heredoc_bodies =
-            if source.contains("<<") { pair_heredocs(root) } else { FxHashMap::default() };
-        Self { source, root, heredoc_bodies }
+        let nodes: Vec<_> = all_nodes(root).collect();
+        Self { source, root, heredoc_bodies: pair_heredocs(&nodes), nodes }
     }
 
     pub(super) fn text(&self, node: Node<'_>) -> &'t str {
@@ -79,6 +80,9 @@ impl<'t> Ruby<'t> {
     /// Without comments, and with a heredoc's parts under its `<<NAME`.
     pub(super) fn children(&self, node: Node<'t>) -> Vec<Node<'t>> {
         let node = self.heredoc_bodies.get(&node.id()).copied().unwrap_or(node);
+        if node.named_child_count() == 0 {
+            return Vec::new();
+        }
         let is_in_place = |child: &Node<'_>| !matches!(child.kind(), "comment" | "heredoc_body");
         node.named_children(&mut node.walk()).filter(is_in_place).collect()
     }
@@ -94,8 +98,9 @@ impl<'t> Ruby<'t> {
     }
 
     pub(super) fn call(&self, node: Node<'t>) -> Option<Call<'t>> {
-        let field = |name| node.child_by_field_name(name);
-        let method = match node.kind() {
+        let kind = node.kind();
+        let field = |name| (kind == "call").then(|| node.child_by_field_name(name))?;
+        let method = match kind {
             "identifier" => node,
             "call" => field("method")?,
             _ => return None,
@@ -199,24 +204,36 @@ impl<'t> Ruby<'t> {
     }
 }
 
-fn pair_heredocs(root: Node<'_>) -> FxHashMap<usize, Node<'_>> {
+/// One cursor is far quicker than one for each node.
+fn all_nodes(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let mut cursor = root.walk();
+    let next = move |_: &Node<'_>| {
+        if !cursor.goto_first_child() {
+            while !cursor.goto_next_sibling() {
+                cursor.goto_parent().then_some(())?;
+            }
+        }
+        Some(cursor.node())
+    };
+    iter::successors(Some(root), next).filter(Node::is_named)
+}
+
+fn pair_heredocs<'t>(nodes: &[Node<'t>]) -> FxHashMap<usize, Node<'t>> {
     let mut bodies = FxHashMap::default();
-    // Bodies come in the order of their beginnings, but one may have heredocs of its own.
-    let mut waiting = vec![VecDeque::new()];
-    let mut stack = vec![(root, 0)];
-    while let Some((node, mut depth)) = stack.pop() {
+    // Bodies come in the order of their beginnings, but one may have heredocs of its own. So each
+    // open body has its end and its own queue.
+    let mut waiting = vec![(usize::MAX, VecDeque::new())];
+    for &node in nodes {
+        while waiting.pop_if(|(end, _)| *end <= node.start_byte()).is_some() {}
+        let Some((_, queue)) = waiting.last_mut() else { break };
         match node.kind() {
-            "heredoc_beginning" => waiting[depth].push_back(node.id()),
+            "heredoc_beginning" => queue.push_back(node.id()),
             "heredoc_body" => {
-                bodies.extend(waiting[depth].pop_front().map(|beginning| (beginning, node)));
-                depth += 1;
-                waiting.resize_with(depth + 1, VecDeque::new);
+                bodies.extend(queue.pop_front().map(|beginning| (beginning, node)));
+                waiting.push((node.end_byte(), VecDeque::new()));
             }
             _ => {}
         }
-        let first = stack.len();
-        stack.extend(node.named_children(&mut node.walk()).map(|child| (child, depth)));
-        stack[first..].reverse();
     }
     bodies
 }

@@ -12,7 +12,7 @@ impl<'t> Reader<'t> {
     pub(super) fn survey(&mut self) {
         let ruby = self.ruby;
         let (mut definition_end, mut class_end) = (0, 0);
-        for node in ruby.descendants(ruby.root) {
+        for &node in &ruby.nodes {
             self.syntax_error = self.syntax_error.take().or_else(|| ruby.overlooked_error(node));
             if matches!(node.kind(), "method" | "singleton_method")
                 && node.parent() != Some(ruby.root)

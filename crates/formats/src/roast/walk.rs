@@ -180,7 +180,8 @@ fn placed<'t>(
     let is_branching =
         matches!(kind, "if" | "unless" | "elsif" | "else" | "then" | "case" | "when" | "begin")
             || matches!(kind, "if_modifier" | "unless_modifier");
-    let test = ["condition", "value"].into_iter().find_map(|name| parent.child_by_field_name(name));
+    let tests: &[_] = if is_branching { &["condition", "value"] } else { &[] };
+    let test = tests.iter().find_map(|name| parent.child_by_field_name(name));
     let guarded = match kind {
         "rescue_modifier" => 1,
         _ => children.iter().position(|child| child.kind() == "rescue").unwrap_or_default(),
