@@ -97,3 +97,14 @@ fn costs_add_up_and_the_budget_stops_the_run_until_it_is_raised() {
     assert_eq!(pi.prompts(), ["one", "two", "three"]);
     assert_eq!(project.record("r")["run"]["cost_usd"], 1.75);
 }
+
+#[test]
+#[ignore = "needs Ruby"]
+fn a_prompt_is_shown_before_it_is_sent_and_not_on_a_replay() {
+    let project = with_agents("show_prompt!", "agent(:ask) { 'one' }; cmd { 'test -e open' }");
+    FakeAgent::pi(&project, ["a"]);
+    project.run_ruby(&[]).exits(1).says("ask prompt:\none\n→ ask\n");
+    project.write("open", "");
+    let resumed = project.resume(&[]).exits(0);
+    assert!(!resumed.stderr.contains("ask prompt:"), "{}", resumed.stderr);
+}

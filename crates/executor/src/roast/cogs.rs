@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 use waypost_formats::{Workflow, digest};
 
 use super::protocol::{Agent, Cmd, Reply, Request, Work};
+use crate::Place;
 use crate::effects::Unread;
 use crate::effects::agent::{AgentCall, Conversation, Program, defuse};
 use crate::effects::capture::Capture;
@@ -18,7 +19,6 @@ use crate::effects::passthrough::{Keep, Passthrough};
 use crate::effects::process::{Process, Timeout};
 use crate::seam::{Digests, Halt, Performed, Seam, Step};
 use crate::store::StoreError;
-use crate::{Place, Stream};
 
 pub(super) struct Cogs<'a> {
     pub(super) seam: &'a Seam<'a>,
@@ -50,13 +50,9 @@ impl<'a> Cogs<'a> {
         let step = Step {
             cancel: Some(&stop),
             digests: Some(Digests { file: &self.source_digest, request: &request_digest }),
+            announcement: cog.announcement.as_deref(),
             ..Step::new(&cog.path, cog.attempt, &cog.name, &self.seam.main, &place)
         };
-        if let Some(announcement) = cog.announcement
-            && self.seam.journal.recorded(step.visit, step.attempt, work.kind())?.is_none()
-        {
-            self.seam.pass_on(None, Stream::Stderr, announcement);
-        }
         let (Performed { outcome, is_replayed }, text_field) = match work {
             Work::Cmd(cmd) => (self.cmd(&step, cmd).await?, "out"),
             Work::Chat(chat) => (self.chat(&step, chat).await?, "response"),

@@ -67,8 +67,8 @@ async fn serve(
     start: &Start<'_>,
     stop_host: &CancellationToken,
 ) -> Result<Option<End>, Halt> {
-    let (incoming, outgoing) = tokio::io::split(channel);
-    let (mut incoming, mut outgoing) = (BufReader::new(incoming).lines(), Box::pin(outgoing));
+    let (incoming, mut outgoing) = tokio::io::split(channel);
+    let mut incoming = BufReader::new(incoming).lines();
     let mut in_flight = FuturesUnordered::new();
     let mut stops: HashMap<u64, CancellationToken> = HashMap::new();
     let mut halt = None;

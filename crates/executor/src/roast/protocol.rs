@@ -7,9 +7,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Launch;
 use crate::effects::agent::Program;
 use crate::effects::chat::Chat;
-use crate::{Launch, StepKind};
 
 /// The executor's first line.
 #[derive(Serialize)]
@@ -90,7 +90,6 @@ pub(super) struct Cog {
     pub(super) attempt: u32,
     pub(super) name: Arc<str>,
     pub(super) line: Option<usize>,
-    /// For stderr, as the cog starts, unless it is replayed.
     pub(super) announcement: Option<String>,
 }
 
@@ -100,16 +99,6 @@ pub(super) enum Work {
     Cmd(Cmd),
     Chat(Chat),
     Agent(Agent),
-}
-
-impl Work {
-    pub(super) fn kind(&self) -> StepKind {
-        match self {
-            Self::Cmd(_) => StepKind::Process,
-            Self::Chat(_) => StepKind::Chat,
-            Self::Agent(_) => StepKind::Agent,
-        }
-    }
 }
 
 /// None unsets a variable.

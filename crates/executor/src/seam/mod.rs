@@ -44,6 +44,8 @@ pub(crate) struct Step<'a> {
     /// A child of [`Seam::cancel`], for a step that can be stopped apart from the run.
     pub(crate) cancel: Option<&'a CancellationToken>,
     pub(crate) digests: Option<Digests<'a>>,
+    /// For stderr, unless the step is replayed.
+    pub(crate) announcement: Option<&'a str>,
 }
 
 impl<'a> Step<'a> {
@@ -54,7 +56,7 @@ impl<'a> Step<'a> {
         agent: &'a Arc<str>,
         place: &'a Place,
     ) -> Self {
-        Self { visit, attempt, name, agent, place, cancel: None, digests: None }
+        Self { visit, attempt, name, agent, place, cancel: None, digests: None, announcement: None }
     }
 }
 
@@ -209,6 +211,9 @@ impl<'a> Seam<'a> {
     ) -> Result<Performed, Halt> {
         if let Some(outcome) = self.look_up(step, E::KIND)?.and_then(Recorded::into_outcome) {
             return Ok(Performed { outcome, is_replayed: true });
+        }
+        if let Some(announcement) = step.announcement {
+            self.pass_on(None, Stream::Stderr, announcement.to_owned());
         }
         self.check_is_new(step, E::KIND)?;
         let _busy = self.turns.busy();
