@@ -4,6 +4,7 @@
 
 pub mod bernstein;
 pub mod catalog;
+pub mod edit;
 pub mod fault;
 pub mod fields;
 mod files;

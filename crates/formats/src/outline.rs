@@ -21,8 +21,8 @@ pub struct Outline {
     pub edges: Vec<Edge>,
     pub variables: Vec<Variable>,
     pub dependencies: Vec<Dependency>,
-    /// The names of the phases that definitions belong to.
-    pub groups: Vec<Arc<str>>,
+    /// The phases that definitions belong to.
+    pub groups: Vec<Group>,
     /// Where a run begins. Empty if that is not known.
     pub entries: Vec<DefinitionId>,
 }
@@ -39,6 +39,9 @@ pub struct Definition {
     pub kind: DefinitionKind,
     /// Its name, or the start of its file.
     pub location: Location,
+    pub naming: Naming,
+    /// The whole of it, as written.
+    pub extent: Location,
     /// The prompt or code.
     pub body: Arc<str>,
     /// The definition that it is nested in.
@@ -52,6 +55,28 @@ pub enum DefinitionKind {
     Prompt,
     Script,
     Other,
+}
+
+/// Where a definition has its name from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Naming {
+    /// The text at its location.
+    Written,
+    /// The name of its file, less the suffix.
+    File,
+    Unnamed,
+}
+
+impl Naming {
+    pub(crate) fn written_if(is_named: bool) -> Self {
+        if is_named { Self::Written } else { Self::Unnamed }
+    }
+}
+
+#[derive(Debug)]
+pub struct Group {
+    pub name: Arc<str>,
+    pub location: Location,
 }
 
 /// A place where a name is used.
@@ -72,6 +97,8 @@ pub enum Role {
     /// Picks what some settings are for. If it does not resolve, they are merely unused.
     Selector,
     Variable,
+    /// Sets a variable again, or adds to a definition.
+    Repeat,
 }
 
 #[derive(Debug)]

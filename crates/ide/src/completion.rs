@@ -81,7 +81,7 @@ pub fn complete(workflow: &Workflow, file: FileId, offset: usize) -> Option<Comp
         (_, _, Values::TopLevelNames) => return Some(names(cursor.word, true)),
         (_, _, Values::Variables) => return Some(variables(operand_at(text, cursor.word, offset))),
         (_, _, Values::Groups) => {
-            outline.groups.iter().map(|name| plain(name, CompletionKind::Name, "")).collect()
+            outline.groups.iter().map(|it| plain(&it.name, CompletionKind::Name, "")).collect()
         }
         (_, _, values) => choices(values),
     };

@@ -131,6 +131,7 @@ fn read_node(node: &yaml::Node, source: &str) -> Node {
     };
     Node {
         id: text("id").unwrap_or_else(|| Text::verbatim("", Span::empty(node.span.start()))),
+        extent: node.span,
         depends_on: sources.filter_map(yaml::Node::as_text).map(edge).collect(),
         work: Work::Manifest(job),
     }

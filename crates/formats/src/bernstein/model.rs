@@ -32,6 +32,8 @@ pub type NodeId = usize;
 #[derive(Debug, Serialize)]
 pub struct Node {
     pub id: Text,
+    #[serde(skip)]
+    pub extent: Span,
     pub depends_on: Vec<Edge>,
     pub work: Work,
 }

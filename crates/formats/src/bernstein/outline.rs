@@ -3,10 +3,10 @@
 use waypost_syntax::Span;
 
 use super::condition::NAMES;
-use super::{Dag, Node, Work};
+use super::{Dag, Node, Phase, Work};
 use crate::outline::{
-    Definition, DefinitionKind, Dependency, Edge, EdgeKind, Endpoint, Outline, Reference,
-    Resolution, Role, Variable,
+    Definition, DefinitionKind, Dependency, Edge, EdgeKind, Endpoint, Group, Naming, Outline,
+    Reference, Resolution, Role, Variable,
 };
 use crate::suggest::did_you_mean;
 use crate::{Model, Workflow};
@@ -16,7 +16,7 @@ pub(crate) fn add_outline(workflow: &mut Workflow) {
     let mut outline = Outline {
         noun: "node",
         definitions: dag.nodes.iter().map(definition).collect(),
-        groups: dag.phases.iter().map(|phase| phase.name.value.clone()).collect(),
+        groups: dag.phases.iter().map(group).collect(),
         variables: NAMES
             .map(|(name, doc)| Variable { name: name.into(), doc, location: None })
             .into(),
@@ -31,6 +31,10 @@ pub(crate) fn add_outline(workflow: &mut Workflow) {
         outline.references.extend(unknown_names(node, &workflow.sources[0].text));
     }
     workflow.outline = outline;
+}
+
+fn group(Phase { name, .. }: &Phase) -> Group {
+    Group { name: name.value.clone(), location: name.inner_span().into() }
 }
 
 fn definition(node: &Node) -> Definition {
@@ -49,6 +53,8 @@ fn definition(node: &Node) -> Definition {
         suffix: "",
         kind,
         location,
+        naming: Naming::written_if(!node.id.is_empty()),
+        extent: node.extent.into(),
         body: body.cloned().unwrap_or_default(),
         parent: None,
         is_open: false,

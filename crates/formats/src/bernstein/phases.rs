@@ -100,7 +100,12 @@ impl Reader<'_, '_> {
         };
         let depends_on =
             items_of(node, "depends_on").iter().filter_map(|item| self.read_edge(item)).collect();
-        Node { id: key.clone(), depends_on, work: Work::Legacy(task) }
+        Node {
+            id: key.clone(),
+            extent: key.span.cover(node.span),
+            depends_on,
+            work: Work::Legacy(task),
+        }
     }
 
     fn read_edge(&mut self, item: &yaml::Node) -> Option<Edge> {

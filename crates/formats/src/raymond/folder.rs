@@ -131,7 +131,8 @@ impl Reader {
         let body =
             Text::verbatim(&text[start..].replace("\r\n", "\n"), Span::new(start, text.len()));
         let location = Location { file, span: line_around(text, 0).into() };
-        let mut state = State::new(name.into(), language, location, body, text);
+        let mut state =
+            State::new(name.into(), language, location, Span::new(0, text.len()), body, text);
         if let Some((matter, _)) = front_matter {
             self.read_front_matter(&mut state, file, text, matter);
         }

@@ -42,6 +42,8 @@ pub struct State {
     pub language: Language,
     /// Its key, or the start of its file.
     pub location: Location,
+    /// Its entry, or all of its file.
+    pub extent: Span,
     /// The prompt or script.
     pub text: Text,
     pub policy: Policy,
@@ -103,12 +105,13 @@ impl State {
         name: Arc<str>,
         language: Language,
         location: Location,
+        extent: Span,
         text: Text,
         source: &str,
     ) -> Self {
         let tags = transitions::in_text(&text, language, source);
-        let policy = Policy::default();
-        Self { name, language, location, text, policy, timeout: None, tags, is_faulty: false }
+        let (policy, timeout) = (Policy::default(), None);
+        Self { name, language, location, extent, text, policy, timeout, tags, is_faulty: false }
     }
 
     pub fn is_prompt(&self) -> bool {
@@ -122,6 +125,11 @@ impl State {
     /// The state's rules if it has any, since they overrule what a prompt says; else its tags.
     pub fn transitions(&self) -> &[Transition] {
         if self.policy.rule_count() > 0 { &self.policy.rules } else { &self.tags }
+    }
+
+    /// The texts whose placeholders are filled in: a prompt, and the `input` of its rules.
+    pub(super) fn templates(&self) -> impl Iterator<Item = &Text> {
+        self.is_prompt().then_some(&self.text).into_iter().chain(&self.policy.inputs)
     }
 
     /// Whether it may enter a state that it does not name.

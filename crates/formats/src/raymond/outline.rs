@@ -8,7 +8,8 @@ use waypost_syntax::{LineIndex, Unit};
 use super::tags::TagKind;
 use super::{Lookup, Scope, ScopeKind, State, StateId, Target, Transition, Word, variables};
 use crate::outline::{
-    Definition, DefinitionKind, Edge, EdgeKind, Endpoint, Outline, Reference, Resolution, Role,
+    Definition, DefinitionKind, Edge, EdgeKind, Endpoint, Naming, Outline, Reference, Resolution,
+    Role,
 };
 use crate::{Files, Workflow};
 
@@ -16,7 +17,7 @@ pub(crate) fn add_outline(workflow: &mut Workflow, files: &dyn Files) {
     let Some(scope) = workflow.as_raymond() else { return };
     let outline = Outline {
         noun: "state",
-        definitions: scope.states.iter().map(definition).collect(),
+        definitions: scope.states.iter().map(|state| definition(scope, state)).collect(),
         variables: variables::defined_in(scope),
         entries: scope.entry().into_iter().collect(),
         ..Outline::default()
@@ -29,17 +30,22 @@ pub(crate) fn add_outline(workflow: &mut Workflow, files: &dyn Files) {
             state.tags.iter().for_each(|tag| builder.add_mentions(state, tag));
         }
     }
+    for state in &scope.foreign_states {
+        state.tags.iter().for_each(|tag| builder.add_mentions(state, tag));
+    }
     let mut outline = builder.outline;
     outline.references.extend(variables::references(scope, &outline.variables, &workflow.sources));
     workflow.outline = outline;
 }
 
-fn definition(state: &State) -> Definition {
+fn definition(scope: &Scope, state: &State) -> Definition {
     Definition {
         name: state.name.clone(),
         suffix: state.language.suffix(),
         kind: if state.is_prompt() { DefinitionKind::Prompt } else { DefinitionKind::Script },
         location: state.location,
+        naming: if scope.kind == ScopeKind::Yaml { Naming::Written } else { Naming::File },
+        extent: state.at(state.extent),
         body: state.text.value.clone(),
         parent: None,
         is_open: state.is_open(),

@@ -1,7 +1,7 @@
 //! What a prompt state allows its model to do.
 
-use waypost_syntax::Span;
 use waypost_syntax::yaml::Node;
+use waypost_syntax::{Span, Text};
 
 use super::table::{RULE, as_bool, given, given_text};
 use super::tags::{STATE_ATTRIBUTES, TagKind};
@@ -15,6 +15,8 @@ pub struct Policy {
     pub rules: Vec<Transition>,
     /// Rules with a `tag` that is no tag. They count as rules, and allow nothing.
     pub unknown_rules: usize,
+    /// The `input` of each rule that has one.
+    pub(super) inputs: Vec<Text>,
     /// Trimmed and in lower case, as `effort` is.
     pub model: Option<Word>,
     pub effort: Option<Word>,
@@ -35,6 +37,7 @@ impl Policy {
             node.entry("force_implicit").filter(|entry| as_bool(&entry.value) == Some(true));
         Self {
             unknown_rules: tagged().count() - rules.len(),
+            inputs: tagged().filter_map(|rule| given_text(rule, "input").cloned()).collect(),
             rules,
             model: setting("model"),
             effort: setting("effort"),

@@ -1,23 +1,29 @@
 //! The variables of a scope, and where its prompts use them.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Scope, Transition, template};
-use crate::Source;
+use super::{Language, Lookup, Scope, State, Transition, Word, template};
 use crate::outline::{Reference, Resolution, Role, Variable};
 use crate::suggest::is_one_typo_from;
+use crate::{Location, Source};
+
+/// Each attribute that a fork hands to its worker, with the fork.
+fn forked(scope: &Scope) -> impl Iterator<Item = (&State, &Transition, &Word)> {
+    let forks = scope.states.iter().flat_map(|state| {
+        state.policy.rules.iter().chain(&state.tags).map(move |fork| (state, fork))
+    });
+    forks.flat_map(|(state, fork)| fork.worker_variables().map(move |it| (state, fork, &it.name)))
+}
 
 pub(super) fn defined_in(scope: &Scope) -> Vec<Variable> {
     let built_in =
         template::BUILT_IN.map(|(name, doc)| Variable { name: name.into(), doc, location: None });
-    let forked = scope.states.iter().flat_map(|state| {
-        let attributes =
-            state.policy.rules.iter().chain(&state.tags).flat_map(Transition::worker_variables);
-        attributes.map(|attribute| Variable {
-            name: attribute.name.text.clone(),
-            doc: "An attribute of a fork, set in its worker's first state.",
-            location: Some(state.at(attribute.name.span)),
-        })
+    let forked = forked(scope).map(|(state, _, name)| Variable {
+        name: name.text.clone(),
+        doc: "An attribute of a fork, set in its worker's first state.",
+        location: Some(state.at(name.span)),
     });
     let mut seen = FxHashSet::default();
     built_in
@@ -36,10 +42,10 @@ pub(super) fn references(
     let known: FxHashMap<_, _> =
         variables.iter().map(|variable| (&*variable.name, variable.location)).collect();
     let (mut meanings, mut references) = (FxHashMap::default(), Vec::new());
-    for state in scope.states.iter().filter(|state| state.is_prompt()) {
-        let locator = state.text.locator(&sources[state.location.file].text);
-        for range in template::placeholders(&state.text) {
-            let typed = &state.text[range.start + 2..range.end - 2];
+    for (state, text) in scope.states.iter().flat_map(|it| it.templates().map(move |t| (it, t))) {
+        let locator = text.locator(&sources[state.location.file].text);
+        for range in template::placeholders(text) {
+            let typed = &text[range.start + 2..range.end - 2];
             let resolution = match known.get(typed) {
                 Some(location) => location.map(Resolution::Place),
                 None => meanings.entry(typed).or_insert_with(|| meaning(typed, variables)).map(
@@ -58,7 +64,44 @@ pub(super) fn references(
             }));
         }
     }
+    references.extend(in_forks_and_scripts(scope, &known, sources));
     references
+}
+
+/// Further forks that set a variable, and the scripts that get it in their environment.
+fn in_forks_and_scripts(
+    scope: &Scope,
+    known: &FxHashMap<&str, Option<Location>>,
+    sources: &[Source],
+) -> Vec<Reference> {
+    let (mut references, mut seen) = (Vec::new(), FxHashSet::default());
+    for (state, fork, name) in forked(scope) {
+        let Some(first) = known[&*name.text] else { continue };
+        let refer =
+            |location, role| Reference { location, role, resolution: Resolution::Place(first) };
+        if state.at(name.span) != first {
+            references.push(refer(state.at(name.span), Role::Repeat));
+        }
+        if let Some(Lookup::Found(id)) = fork.target.as_ref().map(|it| scope.lookup(&it.text))
+            && let worker = &scope.states[id]
+            && worker.language == Language::Bash
+            && seen.insert((id, &name.text))
+        {
+            let locator = worker.text.locator(&sources[worker.location.file].text);
+            let places = expansions(&worker.text, &name.text).map(|range| locator.span(range));
+            references.extend(places.map(|span| refer(worker.at(span), Role::Variable)));
+        }
+    }
+    references
+}
+
+/// The name in each `$name` and `${name…}`.
+fn expansions(script: &str, name: &str) -> impl Iterator<Item = Range<usize>> {
+    script.match_indices(name).map(|(at, name)| at..at + name.len()).filter(|range| {
+        let before = &script[..range.start];
+        (before.ends_with('$') || before.ends_with("${"))
+            && !script[range.end..].starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+    })
 }
 
 fn meaning<'a>(typed: &str, variables: &'a [Variable]) -> Option<&'a str> {

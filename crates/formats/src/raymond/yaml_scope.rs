@@ -189,8 +189,9 @@ impl Reader<'_> {
     ) {
         let text = body.and_then(|body| body.value.as_text().cloned());
         let text = text.unwrap_or_else(|| Text::verbatim("", Span::empty(key.span.end())));
+        let (location, extent) = (key.inner_span().into(), key.span.cover(node.span));
         let mut state =
-            State::new(key.value.clone(), language, key.inner_span().into(), text, self.source);
+            State::new(key.value.clone(), language, location, extent, text, self.source);
         state.timeout = node.get("timeout").and_then(as_number);
         if state.is_prompt() {
             self.faults.extend(Fault::merge_key(

@@ -22,6 +22,8 @@ pub struct Flow {
     pub by_name: FxHashMap<Arc<str>, StepId>,
     /// Where each variable is first given a value.
     pub variables: FxHashMap<Arc<str>, Span>,
+    /// Each later place that gives one a value, with the first.
+    pub(super) repeats: Vec<(Span, Span)>,
     /// The steps that save to each variable.
     pub savers: FxHashMap<Arc<str>, Vec<StepId>>,
 }
@@ -32,6 +34,7 @@ pub type StepId = usize;
 #[derive(Debug)]
 pub struct Step {
     pub name: Text,
+    pub extent: Span,
     pub parent: Option<StepId>,
     /// The steps nested in it end before this one.
     pub end: StepId,

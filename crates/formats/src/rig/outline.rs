@@ -6,7 +6,8 @@ use super::{
     Action, Flow, JumpKind, Link, Step, StepId, find_sub_workflow, placeholder, variables,
 };
 use crate::outline::{
-    Definition, DefinitionKind, Edge, EdgeKind, Endpoint, Outline, Reference, Resolution, Role,
+    Definition, DefinitionKind, Edge, EdgeKind, Endpoint, Naming, Outline, Reference, Resolution,
+    Role,
 };
 use crate::{Files, Model, Workflow, catalog};
 
@@ -43,6 +44,8 @@ fn definition(step: &Step) -> Definition {
         suffix: "",
         kind,
         location: step.name.inner_span().into(),
+        naming: Naming::written_if(!step.name.is_empty()),
+        extent: step.extent.into(),
         body: body.map(|text| text.value.clone()).unwrap_or_default(),
         parent: step.parent,
         is_open: step.is_half_typed || step.jumps.iter().any(|jump| jump.to.step.is_none()),

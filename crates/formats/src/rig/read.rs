@@ -140,6 +140,7 @@ impl<'a> Reader<'a> {
                 .name("name")
                 .cloned()
                 .unwrap_or_else(|| Text::verbatim("", Span::empty(node.span.start()))),
+            extent: node.span,
             parent: parent.map(|(parent, _)| parent),
             end: id + 1,
             position: 0,
@@ -170,7 +171,7 @@ impl<'a> Reader<'a> {
                 .map(|fault| fault.message.clone()),
         };
         if let Some(name) = &step.save_as {
-            self.flow.variables.entry(name.value.clone()).or_insert(name.inner_span());
+            self.note_setting(name);
             self.flow.savers.entry(name.value.clone()).or_default().push(id);
         }
         self.flow.steps.push(step);
@@ -360,9 +361,13 @@ impl<'a> Reader<'a> {
 
     /// Entries that each give a variable its value.
     fn define(&mut self, entries: &[Entry]) -> Map<String, Value> {
-        for Entry { key, .. } in entries {
-            self.flow.variables.entry(key.value.clone()).or_insert(key.inner_span());
-        }
+        entries.iter().for_each(|entry| self.note_setting(&entry.key));
         self.values(entries)
+    }
+
+    fn note_setting(&mut self, variable: &Text) {
+        let here = variable.inner_span();
+        let first = *self.flow.variables.entry(variable.value.clone()).or_insert(here);
+        self.flow.repeats.extend((first != here).then_some((here, first)));
     }
 }

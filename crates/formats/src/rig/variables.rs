@@ -37,6 +37,11 @@ pub(super) fn defined_in(flow: &Flow) -> Vec<Variable> {
 
 pub(super) fn references(flow: &Flow) -> Vec<Reference> {
     let (mut references, mut suggestions) = (Vec::new(), 0..MAX_SUGGESTIONS);
+    references.extend(flow.repeats.iter().map(|&(here, first)| Reference {
+        location: here.into(),
+        role: Role::Repeat,
+        resolution: Resolution::Place(first.into()),
+    }));
     // What the line that is being typed defines is not known.
     let may_be_incomplete = flow.steps.iter().any(|step| step.is_half_typed);
     for step in &flow.steps {

@@ -34,6 +34,10 @@ pub struct Scope {
     pub name: Argument,
     /// The first `execute`.
     pub keyword: Span,
+    /// The whole of the first `execute`.
+    pub extent: Span,
+    /// The name in each further one.
+    pub(super) repeats: Vec<Literal>,
     pub cogs: Vec<CogId>,
     /// For each name, the first cog of each type that has it.
     pub cogs_by_name: FxHashMap<Name, Vec<CogId>>,
@@ -51,6 +55,7 @@ pub struct Cog {
     pub kind: Arc<str>,
     /// Where the type is written.
     pub keyword: Span,
+    pub extent: Span,
     pub name: Argument,
     pub scope: ScopeId,
     pub run: Argument,

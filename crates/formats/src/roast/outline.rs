@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Argument, Cog, CogId, Literal, Name, Scope, ScopeId, Script};
 use crate::outline::{
-    Definition, DefinitionId, DefinitionKind, Edge, EdgeKind, Endpoint, Outline, Reference,
+    Definition, DefinitionId, DefinitionKind, Edge, EdgeKind, Endpoint, Naming, Outline, Reference,
     Resolution, Role,
 };
 use crate::suggest::{MAX_SUGGESTIONS, closest};
@@ -58,6 +58,8 @@ impl<'a> Builder<'a> {
             suffix: "",
             kind: DefinitionKind::Other,
             location: scope.name.literal().map_or(scope.keyword, |name| name.span).into(),
+            naming: Naming::written_if(scope.name.literal().is_some()),
+            extent: scope.extent.into(),
             body: "".into(),
             parent: None,
             is_open: scope.is_open || is_in_doubt && script.main == Some(id),
@@ -91,6 +93,9 @@ impl<'a> Builder<'a> {
     }
 
     fn add_flow(&mut self, id: ScopeId, scope: &Scope) {
+        for name in &scope.repeats {
+            self.refer(name, Role::Repeat, Resolution::Definition(id));
+        }
         let (mut from, mut kind) = (id, EdgeKind::Step);
         for &cog in &scope.cogs {
             let (to, cog) = (self.definition_of(cog), &self.script.cogs[cog]);
@@ -205,6 +210,8 @@ fn cog_definition(cog: &Cog, name: &str) -> Definition {
             _ => DefinitionKind::Other,
         },
         location: cog.name.literal().map_or(cog.keyword, |name| name.span).into(),
+        naming: Naming::written_if(cog.name.literal().is_some()),
+        extent: cog.extent.into(),
         body: "".into(),
         parent: Some(cog.scope),
         is_open: cog.run.is_computed(),

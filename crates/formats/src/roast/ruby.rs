@@ -48,6 +48,8 @@ pub(super) struct Call<'t> {
     pub(super) receiver: Option<Node<'t>>,
     pub(super) name: &'t str,
     pub(super) name_span: Span,
+    /// With its arguments and its block.
+    pub(super) span: Span,
     /// All but the one passed with `&`.
     pub(super) arguments: Vec<Node<'t>>,
     pub(super) block: Option<Node<'t>>,
@@ -110,6 +112,7 @@ impl<'t> Ruby<'t> {
             receiver: field("receiver").filter(|receiver| receiver.kind() != "self"),
             name: self.text(method),
             name_span: span(method),
+            span: span(node),
             passes_block: arguments.pop_if(|last| last.kind() == "block_argument").is_some(),
             arguments,
             block: field("block"),

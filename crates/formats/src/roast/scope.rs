@@ -58,7 +58,10 @@ impl<'t> Reader<'t> {
             }
         };
         if id == new {
-            script.scopes.push(Scope { name, keyword: execute.name_span, ..Scope::default() });
+            let (keyword, extent) = (execute.name_span, execute.span);
+            script.scopes.push(Scope { name, keyword, extent, ..Scope::default() });
+        } else {
+            script.scopes[id].repeats.extend(name.literal().cloned());
         }
         id
     }
@@ -76,6 +79,7 @@ impl<'t> Reader<'t> {
         let cog = Cog {
             kind: call.name.into(),
             keyword: call.name_span,
+            extent: call.span,
             name: self.ruby.argument(call.positional().next()),
             scope: scope_id,
             run: self.run_of(call),
