@@ -147,6 +147,17 @@ fn read_yaml(
 }
 
 impl Format {
+    /// Whether a workflow of this format can be such a file or folder at all.
+    pub fn can_be(self, path: &Path, kind: PathKind) -> bool {
+        match self {
+            _ if kind == PathKind::Folder => self == Self::Raymond,
+            Self::Raymond => is_yaml(path) || has_extension(path, &["zip"]),
+            Self::Bernstein => is_yaml(path),
+            Self::Rig => is_yaml(path) || is_json(path),
+            Self::Roast => is_ruby(path),
+        }
+    }
+
     /// The format whose own fields the document has.
     fn shown_by(root: &Node) -> Option<Self> {
         Self::ALL.into_iter().find(|format| match format {

@@ -1,0 +1,112 @@
+//! `waypost.toml`, for the command line, the editor and the executor alike.
+//!
+//! It is read only through [`Files`], so an editor can put an unsaved buffer in its place.
+
+mod lookup;
+mod read;
+pub mod table;
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::Gitignore;
+use waypost_formats::{
+    Files, Format, LoadError, LoadOptions, PathKind, Recognition, Workflow, root_of,
+};
+use waypost_lint::{Finding, Severity};
+
+pub use lookup::{Lookup, project_folders, project_root};
+pub use read::{SettingsError, rule_named};
+
+pub const FILE_NAME: &str = "waypost.toml";
+
+#[derive(Debug)]
+pub struct Settings {
+    /// What claude may use without asking, besides editing files.
+    pub allowed_tools: Vec<String>,
+    /// For Bernstein nodes that name none.
+    pub default_agent: Option<String>,
+    pub uses_shellcheck: bool,
+    /// Where patterns start from.
+    folder: PathBuf,
+    exclude: Gitignore,
+    /// In the file's order. `None` is `off`.
+    formats: Vec<(Gitignore, Option<Format>)>,
+    /// `None` is `off`.
+    severities: Vec<(&'static str, Option<Severity>)>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            allowed_tools: Vec::new(),
+            default_agent: None,
+            uses_shellcheck: true,
+            folder: PathBuf::new(),
+            exclude: Gitignore::empty(),
+            formats: Vec::new(),
+            severities: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn excludes(&self, path: &Path, kind: PathKind) -> bool {
+        self.matches(&self.exclude, path, kind)
+    }
+
+    /// Like [`Workflow::load`], but a format that is set for the path replaces the guess.
+    pub fn load(
+        &self,
+        path: &Path,
+        options: LoadOptions,
+        files: &dyn Files,
+    ) -> Result<Workflow, LoadError> {
+        let recognition = match self.format_of(root_of(path), files) {
+            None => options.recognition,
+            Some(Some(format)) => Recognition::As(format),
+            Some(None) => {
+                let reason = format!("its format is `off` in {FILE_NAME}");
+                return Err(LoadError::NotAWorkflow { path: path.to_owned(), reason });
+            }
+        };
+        Workflow::load(path, LoadOptions { recognition, ..options }, files)
+    }
+
+    pub fn is_off(&self, rule: &str) -> bool {
+        self.severities.contains(&(rule, None))
+    }
+
+    /// Drops the findings of rules that are off, and gives the rest their set severity. Whether a
+    /// finding is fatal does not change.
+    pub fn adjust(&self, findings: &mut Vec<Finding>) {
+        findings.retain(|finding| !self.is_off(finding.rule));
+        for finding in findings {
+            let set = self.severities.iter().find(|(rule, _)| *rule == finding.rule);
+            finding.severity = set.and_then(|&(_, severity)| severity).unwrap_or(finding.severity);
+        }
+    }
+
+    /// What the last pattern that fits says. A folder also goes by the names of its states' files.
+    fn format_of(&self, root: &Path, files: &dyn Files) -> Option<Option<Format>> {
+        if self.formats.is_empty() {
+            return None;
+        }
+        let kind = files.kind(root)?;
+        let names = files.list(root).unwrap_or_default();
+        let inside = names.iter().map(|name| root.join(name));
+        let states: Vec<_> = inside.filter(|file| root_of(file) != file).collect();
+        let fits = |(pattern, format): &&(Gitignore, Option<Format>)| {
+            format.is_none_or(|format| format.can_be(root, kind))
+                && (self.matches(pattern, root, kind)
+                    || states.iter().any(|state| self.matches(pattern, state, PathKind::File)))
+        };
+        self.formats.iter().rev().find(fits).map(|&(_, format)| format)
+    }
+
+    fn matches(&self, patterns: &Gitignore, path: &Path, kind: PathKind) -> bool {
+        !patterns.is_empty()
+            && lookup::absolute(path).strip_prefix(&self.folder).is_ok_and(|inside| {
+                patterns.matched_path_or_any_parents(inside, kind == PathKind::Folder).is_ignore()
+            })
+    }
+}

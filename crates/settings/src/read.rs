@@ -1,0 +1,163 @@
+//! Reads the text of a `waypost.toml`.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
+use waypost_formats::Files;
+use waypost_formats::fields::{Choice, not_among};
+use waypost_formats::suggest::{closest, one_of};
+use waypost_lint::{RULES, Rule};
+use waypost_syntax::{LineIndex, Unit};
+
+use crate::Settings;
+use crate::table::{AGENTS, FORMATS, SETTINGS, SEVERITIES};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}:{line}:{column}: {message}", path.display())]
+pub struct SettingsError {
+    pub path: PathBuf,
+    /// In bytes of the text that [`Files::source`] gives.
+    pub range: Range<usize>,
+    pub message: String,
+    line: usize,
+    column: usize,
+}
+
+type Key<'a> = Spanned<DeString<'a>>;
+type Value<'a> = Spanned<DeValue<'a>>;
+type Complaint = (Range<usize>, String);
+
+impl Settings {
+    /// `path` must be absolute.
+    pub fn read(path: &Path, files: &dyn Files) -> Result<Self, SettingsError> {
+        let place = |text: &str, (range, message): Complaint| {
+            let start = LineIndex::new(text, Unit::Char).position(range.start);
+            let (line, column) = (start.line + 1, start.column + 1);
+            SettingsError { path: path.to_owned(), range, message, line, column }
+        };
+        let source = files
+            .source(path)
+            .map_err(|error| place("", (0..0, format!("cannot read it: {error}"))))?;
+        let settings = Self::parse(&source.text).map_err(|why| place(&source.text, why))?;
+        Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..settings })
+    }
+
+    fn parse(source: &str) -> Result<Self, Complaint> {
+        let root = DeTable::parse(source)
+            .map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()))?;
+        let mut settings = Self::default();
+        for (key, value) in in_order(root.get_ref()) {
+            match &**key.get_ref() {
+                "exclude" => settings.exclude = patterns(texts(key, value)?)?,
+                "shellcheck" => {
+                    settings.uses_shellcheck =
+                        expect(key, value, "`true` or `false`", DeValue::as_bool)?;
+                }
+                "default_agent" => {
+                    settings.default_agent = Some(among(key, value, AGENTS)?.to_owned());
+                }
+                "allowed_tools" => {
+                    let tools = texts(key, value)?.into_iter();
+                    settings.allowed_tools = tools.map(|(_, tool)| tool.to_owned()).collect();
+                }
+                "rules" => {
+                    for (id, value) in in_order(expect(key, value, "a table", DeValue::as_table)?) {
+                        let rule = rule_named(id.get_ref())
+                            .map_err(|why| misplaced(id).unwrap_or((id.span(), why)))?;
+                        let severity = among(id, value, SEVERITIES)?.parse().ok();
+                        settings.severities.push((rule.id, severity));
+                    }
+                }
+                "formats" => {
+                    let table = expect(key, value, "a table", DeValue::as_table)?;
+                    for (glob, value) in in_order(table) {
+                        let format = among(glob, value, FORMATS)
+                            .map_err(|why| misplaced(glob).unwrap_or(why))?;
+                        let pattern = patterns([(glob.span(), &**glob.get_ref())])?;
+                        settings.formats.push((pattern, format.parse().ok()));
+                    }
+                }
+                _ => return Err(unknown(key)),
+            }
+        }
+        Ok(settings)
+    }
+}
+
+/// The rule with this id, or a message that suggests one.
+pub fn rule_named(id: &str) -> Result<&'static Rule, String> {
+    RULES.iter().find(|rule| rule.id == id).ok_or_else(|| {
+        match closest(id, RULES.iter().map(|rule| rule.id)) {
+            Some(meant) => format!("no rule is named `{id}`; did you mean `{meant}`?"),
+            None => format!("no rule is named `{id}`; `waypost explain` lists them"),
+        }
+    })
+}
+
+fn unknown(key: &Key<'_>) -> Complaint {
+    let (typed, known) = (key.get_ref(), || SETTINGS.fields().map(|field| field.name));
+    let hint = match closest(typed, known()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None if rule_named(typed).is_ok() => "put it under `[rules]`".to_owned(),
+        None => format!("use {}", one_of(known())),
+    };
+    (key.span(), format!("there is no setting `{typed}`; {hint}"))
+}
+
+/// A line that is added at the end of a file lands in its last table.
+fn misplaced(key: &Key<'_>) -> Option<Complaint> {
+    let name = SETTINGS.field(key.get_ref())?.name;
+    Some((key.span(), format!("`{name}` must come before the first `[table]`")))
+}
+
+fn in_order<'a>(table: &'a DeTable<'a>) -> Vec<(&'a Key<'a>, &'a Value<'a>)> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries
+}
+
+fn expect<'a, T>(
+    key: &Key<'_>,
+    value: &'a Value<'a>,
+    expected: &str,
+    convert: fn(&'a DeValue<'a>) -> Option<T>,
+) -> Result<T, Complaint> {
+    convert(value.get_ref())
+        .ok_or_else(|| (value.span(), format!("`{}` must be {expected}", key.get_ref())))
+}
+
+fn texts<'a>(
+    key: &Key<'_>,
+    list: &'a Value<'a>,
+) -> Result<Vec<(Range<usize>, &'a str)>, Complaint> {
+    const EXPECTED: &str = "a list of quoted texts";
+    let items = expect(key, list, EXPECTED, DeValue::as_array)?.iter();
+    items.map(|item| Ok((item.span(), expect(key, item, EXPECTED, DeValue::as_str)?))).collect()
+}
+
+fn among<'a>(
+    key: &Key<'_>,
+    value: &'a Value<'a>,
+    choices: &[Choice],
+) -> Result<&'a str, Complaint> {
+    let expected = one_of(choices.iter().map(|choice| choice.value));
+    let typed = expect(key, value, &expected, DeValue::as_str)?;
+    not_among(typed, choices)
+        .map_or(Ok(typed), |why| Err((value.span(), format!("`{}` {why}", key.get_ref()))))
+}
+
+fn patterns<'a>(
+    lines: impl IntoIterator<Item = (Range<usize>, &'a str)>,
+) -> Result<Gitignore, Complaint> {
+    let mut builder = GitignoreBuilder::new(".");
+    builder.allow_unclosed_class(false);
+    for (range, line) in lines {
+        // To git `./a` matches nothing, which nobody means.
+        let line = line.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(line);
+        builder.add_line(None, line).map_err(|error| (range, error.to_string()))?;
+    }
+    builder.build().map_err(|error| (0..0, error.to_string()))
+}
