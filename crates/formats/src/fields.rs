@@ -23,6 +23,16 @@ pub struct Scalar {
     pub expected: &'static str,
     pub check: fn(&Node) -> Result<(), Mismatch>,
     pub values: Values,
+    pub json: JsonType,
+}
+
+/// What a scalar is called in a JSON Schema.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum JsonType {
+    String,
+    Number,
+    Integer,
+    Boolean,
 }
 
 pub enum Mismatch {
@@ -217,7 +227,7 @@ pub struct Dialect {
 
 /// Any scalar, taken as it is typed.
 pub const fn text(values: Values) -> Scalar {
-    Scalar { expected: "text", check: |_| Ok(()), values }
+    Scalar { expected: "text", check: |_| Ok(()), values, json: JsonType::String }
 }
 
 pub const fn choice(value: &'static str, doc: &'static str) -> Choice {

@@ -2,7 +2,7 @@
 
 use waypost_formats::fault::Gravity;
 use waypost_formats::fields::{
-    Choice, Field, OtherKeys, Record, Scalar, Shape, Values, choice, text,
+    Choice, Field, JsonType, OtherKeys, Record, Scalar, Shape, Values, choice, text,
 };
 
 pub const FILE: Shape = Shape::Record(&SETTINGS);
@@ -45,7 +45,8 @@ const FIELDS: &[Field] = &[
 ];
 
 const TEXTS: Shape = Shape::List(&Shape::Scalar(&text(Values::Any)));
-const BOOLEAN: Scalar = Scalar { expected: "`true` or `false`", ..text(Values::BOOLEANS) };
+const BOOLEAN: Scalar =
+    Scalar { expected: "`true` or `false`", json: JsonType::Boolean, ..text(Values::BOOLEANS) };
 
 pub(crate) const AGENTS: &[Choice] = &[choice("claude", "Claude Code."), choice("pi", "pi.")];
 

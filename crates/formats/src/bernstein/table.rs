@@ -7,11 +7,11 @@ use waypost_syntax::yaml::Node;
 use super::scalars::{Typed, as_boolean, as_integer, is_blank, is_slug, typed};
 use crate::fault::Gravity;
 use crate::fields::{
-    Choice, Dialect, Field, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values, choice,
-    text,
+    Choice, Dialect, Field, JsonType, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values,
+    choice, text,
 };
 
-pub(super) const DIALECT: Dialect =
+pub const DIALECT: Dialect =
     Dialect { is_absent: |_| false, duplicate_key: Gravity::Warning, wrong_type: Gravity::Fatal };
 
 fn string(node: &Node) -> Result<&str, Mismatch> {
@@ -66,11 +66,11 @@ fn version(node: &Node) -> Result<(), Mismatch> {
 }
 
 const fn string_of(check: fn(&Node) -> Result<(), Mismatch>, values: Values) -> Scalar {
-    Scalar { expected: "text", check, values }
+    Scalar { check, ..text(values) }
 }
 
 const fn integer(check: fn(&Node) -> Result<(), Mismatch>) -> Scalar {
-    Scalar { expected: "a whole number", check, values: Values::Any }
+    Scalar { expected: "a whole number", check, values: Values::Any, json: JsonType::Integer }
 }
 
 const NOT_EMPTY: Shape = Shape::Scalar(&string_of(sized::<{ usize::MAX }>, Values::Any));
@@ -82,6 +82,7 @@ const BOOLEAN: Shape = Shape::Scalar(&Scalar {
     expected: "`true` or `false`",
     check: |node| as_boolean(node).map(drop).ok_or(Mismatch::Type),
     values: Values::BOOLEANS,
+    json: JsonType::Boolean,
 });
 
 macro_rules! choices {

@@ -7,11 +7,11 @@ use super::duration;
 use super::tags::TagKind;
 use crate::fault::Gravity;
 use crate::fields::{
-    Choice, Dialect, Field, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values, choice,
-    choices_of, text,
+    Choice, Dialect, Field, JsonType, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values,
+    choice, choices_of, text,
 };
 
-pub(super) const DIALECT: Dialect =
+pub const DIALECT: Dialect =
     Dialect { is_absent, duplicate_key: Gravity::Fatal, wrong_type: Gravity::Fatal };
 
 fn is_absent(node: &Node) -> bool {
@@ -55,12 +55,14 @@ const AMOUNT: Shape = Shape::Scalar(&Scalar {
         Some(_) => Ok(()),
     },
     values: Values::Any,
+    json: JsonType::Number,
 });
 
 const BOOLEAN: Shape = Shape::Scalar(&Scalar {
     expected: "`true` or `false`",
     check: |node| as_bool(node).map(drop).ok_or(Mismatch::Type),
     values: Values::BOOLEANS,
+    json: JsonType::Boolean,
 });
 
 pub const MODELS: &[Choice] = &[
@@ -259,6 +261,7 @@ const BACKEND_NAME: Shape = Shape::Scalar(&Scalar {
         ))),
     },
     values: Values::Usually(&[choice("pi", "The pi coding agent.")]),
+    json: JsonType::String,
 });
 
 const BACKEND: Record = Record::new(

@@ -5,12 +5,12 @@ use waypost_syntax::yaml::Node;
 use super::{StepType, placeholder};
 use crate::fault::Gravity;
 use crate::fields::{
-    Choice, Dialect, Field, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values, choice,
-    choices_of, not_among, text,
+    Choice, Dialect, Field, JsonType, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values,
+    choice, choices_of, not_among, text,
 };
 
 /// Every scalar is text as written, so only a key with nothing after it has no value.
-pub(super) const YAML: Dialect = Dialect {
+pub const YAML: Dialect = Dialect {
     is_absent: |node| node.as_plain() == Some(""),
     duplicate_key: Gravity::Error,
     wrong_type: Gravity::Error,
@@ -206,13 +206,17 @@ const ANYTHING_BY_NAME: Shape = Shape::Map(&Shape::Any);
 const JUMP: Shape = Shape::Scalar(&text(Values::TopLevelNames));
 const STEP_NAME: Shape = Shape::Scalar(&text(Values::Names));
 const EXPRESSION: Shape = Shape::Scalar(&text(Values::Variables));
-const COUNT: Shape =
-    Shape::Scalar(&Scalar { expected: "a whole number", check: count, values: Values::Any });
+const COUNT: Shape = Shape::Scalar(&Scalar {
+    expected: "a whole number",
+    check: count,
+    values: Values::Any,
+    json: JsonType::Integer,
+});
 
 const COUNT_PARAMETER: Shape = Shape::Scalar(&Scalar {
     expected: "a whole number",
     check: |node| if has_placeholder(node) { Ok(()) } else { count(node) },
-    values: Values::Any,
+    ..text(Values::Any)
 });
 
 const BOOLEAN_PARAMETER: Shape = Shape::Scalar(&Scalar {
@@ -224,7 +228,7 @@ const BOOLEAN_PARAMETER: Shape = Shape::Scalar(&Scalar {
             Err(Mismatch::Type)
         }
     },
-    values: Values::BOOLEANS,
+    ..text(Values::BOOLEANS)
 });
 
 /// Rig's own runner checks next to nothing, so a fault in a field fails only its step.
@@ -319,7 +323,7 @@ const HTTP: Record = Record::new(
     &[&[
         field(
             "url",
-            Shape::Scalar(&Scalar { expected: "text", check: url, values: Values::Any }),
+            Shape::Scalar(&Scalar { check: url, ..text(Values::Any) }),
             "Values from the run are percent-encoded, unless one opens the URL.",
         )
         .required(),
