@@ -5,13 +5,14 @@ use std::ops::Range;
 use waypost_syntax::yaml::Node;
 
 use crate::Location;
+use crate::suggest::Message;
 
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub kind: FaultKind,
     pub gravity: Gravity,
     pub location: Location,
-    pub message: String,
+    pub message: Message,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +44,7 @@ impl Fault {
     /// For a mapping with `<<`, in a format whose own runner does not merge.
     pub(crate) fn merge_key(node: &Node, what_happens: &str) -> Option<Self> {
         let location = node.as_mapping()?.merge_key?.into();
-        let message = format!("{what_happens}, though waypost merges it");
+        let message = format!("{what_happens}, though waypost merges it").into();
         Some(Self { kind: FaultKind::NotPortable, gravity: Gravity::Warning, location, message })
     }
 }

@@ -3,7 +3,7 @@
 use waypost_syntax::yaml::{Node, Step};
 
 use crate::fault::Gravity;
-use crate::suggest::{closest, one_of};
+use crate::suggest::{Message, guess, one_of};
 
 /// What a value must look like.
 #[derive(Clone, Copy)]
@@ -208,11 +208,11 @@ impl Values {
 }
 
 /// Completes "`field` …" for a value that is not one of `choices`.
-pub fn not_among(typed: &str, choices: &[Choice]) -> Option<String> {
+pub fn not_among(typed: &str, choices: &[Choice]) -> Option<Message> {
     let allowed = || choices.iter().map(|choice| choice.value);
-    allowed().all(|value| value != typed).then(|| match closest(typed, allowed()) {
-        Some(meant) => format!("cannot be `{typed}`; did you mean `{meant}`?"),
-        None => format!("cannot be `{typed}`; use {}", one_of(allowed())),
+    allowed().all(|value| value != typed).then(|| match guess(typed, allowed()) {
+        None => format!("cannot be `{typed}`; use {}", one_of(allowed())).into(),
+        guess => Message::from(format!("cannot be `{typed}`")).asking(guess),
     })
 }
 

@@ -38,7 +38,7 @@ impl Source {
         const REPLACEMENT: char = char::REPLACEMENT_CHARACTER;
         let start = self.is_malformed.then(|| self.text.find(REPLACEMENT))??;
         let location = Location { file, span: Span::new(start, start + REPLACEMENT.len_utf8()) };
-        let message = "this is not UTF-8; save the file as UTF-8".to_owned();
+        let message = "this is not UTF-8; save the file as UTF-8".into();
         Some(Fault { kind, gravity: Gravity::Fatal, location, message })
     }
 }

@@ -18,7 +18,9 @@ mod validate;
 mod workflow;
 
 pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, PathKind, Source};
-pub use recognize::{LoadError, LoadOptions, Recognition, is_searched, may_be_workflow, root_of};
+pub use recognize::{
+    LoadError, LoadOptions, Recognition, is_json, is_searched, may_be_workflow, root_of,
+};
 pub use workflow::{
     Embedded, FileId, Format, Location, Model, Offer, Platform, Workflow, YamlPart, digest,
 };

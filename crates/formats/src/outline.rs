@@ -10,6 +10,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
+use crate::suggest::Message;
 use crate::{FileId, Location};
 
 #[derive(Debug, Default)]
@@ -115,7 +116,7 @@ pub enum Resolution {
     /// Nothing has this name.
     Unknown(Arc<str>),
     /// The name cannot work, for this reason.
-    Invalid(String),
+    Invalid(Message),
 }
 
 #[derive(Clone, Debug)]

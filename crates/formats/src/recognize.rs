@@ -218,7 +218,7 @@ pub(crate) fn is_yaml(path: &Path) -> bool {
     has_extension(path, &["yaml", "yml"])
 }
 
-pub(crate) fn is_json(path: &Path) -> bool {
+pub fn is_json(path: &Path) -> bool {
     has_extension(path, &["json"])
 }
 

@@ -1,19 +1,150 @@
-//! "Did you mean" and other phrases that messages share.
+//! "Did you mean", as words and as data, and other phrases that messages share.
 
-/// Each suggestion reads every name, so a file that is all errors does not get one for each.
+mod names;
+
+use std::fmt;
+use std::ops::Deref;
+
+pub use names::Names;
+
+/// A search reads every name, so a file that is all errors does not get one for each.
 pub const MAX_SUGGESTIONS: usize = 30;
+
+/// What is wrong at some place, and what might be written there instead.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Message {
+    pub text: String,
+    pub suggestion: Option<Box<Suggestion>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Suggestion {
+    Replace(Guess),
+    Quote,
+    Unquote,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Guess {
+    /// All or part of the text at the message's place, or that text with its delimiters.
+    pub typed: String,
+    pub meant: String,
+    /// Whether it may be written without asking.
+    pub is_certain: bool,
+}
+
+impl Guess {
+    pub fn new(typed: impl Into<String>, meant: impl Into<String>) -> Self {
+        Self { typed: typed.into(), meant: meant.into(), is_certain: true }
+    }
+
+    pub fn doubted_if(self, is_in_doubt: bool) -> Self {
+        Self { is_certain: self.is_certain && !is_in_doubt, ..self }
+    }
+
+    /// For where an unknown name may yet be right, as `files` may be beside `file`.
+    pub fn among_open_names(self) -> Self {
+        let is_plural = |many: &str, one: &str| many.strip_suffix('s') == Some(one);
+        let is_own = is_plural(&self.typed, &self.meant) || is_plural(&self.meant, &self.typed);
+        self.doubted_if(is_own)
+    }
+}
+
+impl Message {
+    /// For a name that nothing has.
+    pub fn not_named(noun: &str, name: impl fmt::Display, guess: Option<Guess>) -> Self {
+        Self::from(format!("no {noun} is named `{name}`")).asking(guess)
+    }
+
+    /// Ends the message with "did you mean".
+    pub fn asking(mut self, guess: Option<Guess>) -> Self {
+        if let Some(Guess { meant, .. }) = &guess {
+            self.text += &format!("; did you mean `{meant}`?");
+        }
+        self.suggesting(guess.map(Suggestion::Replace))
+    }
+
+    /// Leaves the words as they are.
+    pub fn suggesting(self, suggestion: Option<Suggestion>) -> Self {
+        Self { suggestion: suggestion.map(Box::new), ..self }
+    }
+
+    /// Puts the subject before a complaint such as "cannot be negative".
+    pub fn about(self, subject: impl fmt::Display) -> Self {
+        Self { text: format!("{subject} {}", self.text), ..self }
+    }
+
+    pub fn doubted_if(mut self, is_in_doubt: bool) -> Self {
+        if let Some(Suggestion::Replace(guess)) = self.suggestion.as_deref_mut() {
+            guess.is_certain &= !is_in_doubt;
+        }
+        self
+    }
+}
+
+impl<T: Into<String>> From<T> for Message {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), suggestion: None }
+    }
+}
+
+impl Deref for Message {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self)
+    }
+}
 
 /// The candidate that `typed` most likely was meant to be, if any is close.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    nearest(typed, candidates).map(|nearest| nearest.name)
+}
+
+/// The [`closest`] candidate, which is certain if it is very close and no other is as close.
+pub fn guess<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<Guess> {
+    const LONG_WORD: usize = 10;
+    let trusted_typos = if typed.chars().count() < LONG_WORD { 1 } else { 2 };
+    Some(nearest(typed, candidates)?.into_guess(typed, trusted_typos))
+}
+
+struct Nearest<'a> {
+    name: &'a str,
+    typos: usize,
+    has_rival: bool,
+}
+
+impl Nearest<'_> {
+    fn into_guess(self, typed: &str, trusted_typos: usize) -> Guess {
+        // `STEP_4` is more likely yet to be written than a slip for `STEP_3`.
+        let is_renumbered =
+            !typed.matches(char::is_numeric).eq(self.name.matches(char::is_numeric));
+        Guess::new(typed, self.name)
+            .doubted_if(self.has_rival || self.typos > trusted_typos || is_renumbered)
+    }
+}
+
+fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<Nearest<'a>> {
     let typed = typed.to_lowercase();
     let allowed = (typed.chars().count() / 3).min(3);
     let plausible =
         candidates.into_iter().filter(|name| name.len().abs_diff(typed.len()) <= allowed * 2);
     plausible
-        .map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name))
-        .filter(|&(distance, _)| distance <= allowed)
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, name)| name)
+        .map(|name| {
+            let typos = strsim::osa_distance(&typed, &name.to_lowercase());
+            Nearest { name, typos, has_rival: false }
+        })
+        .filter(|near| near.typos <= allowed)
+        .reduce(|mut best, next| {
+            best.has_rival |= next.typos == best.typos && next.name != best.name;
+            if next.typos < best.typos { next } else { best }
+        })
 }
 
 /// Whether one letter added, dropped or changed, or two swapped, turns one word into the other.
@@ -23,7 +154,7 @@ pub fn is_one_typo_from(typed: &str, known: &str) -> bool {
 
 /// A clause to end a message with, or nothing.
 pub fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    closest(typed, candidates).map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
+    Message::from("").asking(guess(typed, candidates)).text
 }
 
 /// Lists names as "`a`, `b` or `c`".
@@ -44,5 +175,13 @@ mod tests {
         assert_eq!(closest("report", names), Some("REPORT"));
         assert_eq!(closest("DEPLOY", names), None);
         assert_eq!(closest("B", names), None);
+    }
+
+    #[test]
+    fn a_guess_is_certain_when_it_is_very_close_and_alone() {
+        let names = ["test", "text", "review", "review", "step_3", "depends_on"];
+        let is_certain = |typed| guess(typed, names).unwrap().is_certain;
+        assert!(is_certain("reveiw") && is_certain("TEST") && is_certain("dependss_no"));
+        assert!(!is_certain("tent") && !is_certain("revise") && !is_certain("step_4"));
     }
 }

@@ -3,13 +3,13 @@
 use std::fmt;
 
 use waypost_syntax::yaml::{Document, Entry, Kind, Node};
-use waypost_syntax::{Span, Text};
+use waypost_syntax::{Span, Style, Text};
 
 use crate::fault::{ExpressionError, Fault, FaultKind, Gravity};
 use crate::fields::{
     Dialect, Field, Mismatch, OtherKeys, Presence, Record, Scalar, Shape, Values, not_among,
 };
-use crate::suggest::closest;
+use crate::suggest::{Message, Suggestion, guess};
 use crate::{FileId, Location};
 
 /// Reports the document's syntax errors and repeated keys, and all that does not fit `shape`.
@@ -111,7 +111,7 @@ impl<'a> Validator<'a> {
         kind: FaultKind,
         gravity: Gravity,
         span: Span,
-        message: impl Into<String>,
+        message: impl Into<Message>,
     ) {
         let location = Location { file: self.file, span };
         self.faults.push(Fault { kind, gravity, location, message: message.into() });
@@ -173,6 +173,7 @@ impl<'a> Validator<'a> {
         if !fits && !self.is_half_typed(node, place) {
             let message =
                 format!("{} must be {}, {}", place.label, shape.expected(), describe(node, shape));
+            let message = Message::from(message).suggesting(requoting(node, shape));
             self.report(
                 FaultKind::InvalidType,
                 place.gravity.max(self.dialect.wrong_type),
@@ -191,6 +192,7 @@ impl<'a> Validator<'a> {
                     "{} must be {}, but YAML reads `{typed}` as {other}; put it in quotes",
                     place.label, scalar.expected
                 );
+                let message = Message::from(message).suggesting(Some(Suggestion::Quote));
                 self.report(
                     FaultKind::InvalidType,
                     place.gravity.max(self.dialect.wrong_type),
@@ -199,12 +201,16 @@ impl<'a> Validator<'a> {
                 );
                 return true;
             }
-            (Err(Mismatch::Value(complaint)), _) => complaint,
+            (Err(Mismatch::Value(complaint)), _) => complaint.into(),
             (Ok(()), Values::Only(choices)) if let Some(why) = not_among(typed, choices) => why,
             (Ok(()), _) => return true,
         };
-        let message = format!("{} {complaint}", place.label);
-        self.report(FaultKind::InvalidValue, place.gravity, node.span, message);
+        self.report(
+            FaultKind::InvalidValue,
+            place.gravity,
+            node.span,
+            complaint.about(place.label),
+        );
         true
     }
 
@@ -233,7 +239,7 @@ impl<'a> Validator<'a> {
                         Place { gravity: field.gravity, ..place },
                     );
                 }
-                None => self.check_other_key(entry, record, place),
+                None => self.check_other_key(entry, node, record, place),
             }
         }
         for field in record.fields().filter(|field| field.presence == Presence::Required) {
@@ -247,7 +253,7 @@ impl<'a> Validator<'a> {
         true
     }
 
-    fn check_other_key(&mut self, entry: &Entry, record: &Record, place: Place<'_>) {
+    fn check_other_key(&mut self, entry: &Entry, node: &Node, record: &Record, place: Place<'_>) {
         let key = &*entry.key;
         let gravity = match record.other_keys {
             OtherKeys::Allowed(_) if (self.dialect.is_absent)(&entry.value) => return,
@@ -260,13 +266,28 @@ impl<'a> Validator<'a> {
             OtherKeys::Reported(gravity) | OtherKeys::ReportedUnlessMarked(gravity) => gravity,
         };
         let current = record.fields().filter(|field| field.presence != Presence::Retired);
-        let hint = match closest(key, current.map(|field| field.name)) {
-            Some(meant) => format!("; did you mean `{meant}`?"),
-            None => home_of(key, self.root, 3)
-                .map_or_else(String::new, |home| format!("; it belongs to {}", home.name)),
-        };
-        let message = format!("{} has no field `{key}`{hint}", record.name);
+        let (guess, home) =
+            (guess(key, current.map(|field| field.name)), home_of(key, self.root, 3));
+        let mut message = format!("{} has no field `{key}`", record.name);
+        if let (None, Some(home)) = (&guess, home) {
+            message += &format!("; it belongs to {}", home.name);
+        }
+        let meant = guess.as_ref().and_then(|guess| record.field(&guess.meant));
+        let would_fit = meant.is_some_and(|field| self.would_fit(field, entry, node, place));
+        let message = Message::from(message).asking(guess).doubted_if(home.is_some() || !would_fit);
         self.report(FaultKind::UnknownField, gravity, entry.key.span, message);
+    }
+
+    /// Whether `entry` of `node` would do as `field`. A run ignores an unknown key, but may refuse
+    /// a known one.
+    fn would_fit(&mut self, field: &Field, entry: &Entry, node: &Node, place: Place<'_>) -> bool {
+        let sibling = |key: &str| Some(node.get(key)?.as_text().map_or("", |text| &**text));
+        let known = self.faults.len();
+        self.check(&entry.value, field.shape, place);
+        let is_bad = |fault: Fault| {
+            fault.location.span == entry.value.span && fault.message.suggestion.is_none()
+        };
+        !self.faults.drain(known..).any(is_bad) && (field.fits)(&sibling)
     }
 }
 
@@ -293,6 +314,23 @@ fn home_of(key: &str, shape: Shape, depth: usize) -> Option<&'static Record> {
             // Records may hold themselves.
             _ => record.fields().find_map(|field| home_of(key, field.shape, depth.checked_sub(1)?)),
         },
+    }
+}
+
+/// Whether only quotes, or the lack of them, keep `node` from being what is wanted.
+fn requoting(node: &Node, wanted: Shape) -> Option<Suggestion> {
+    let Shape::Scalar(scalar) = wanted else { return None };
+    let spelt = |text: Text| (scalar.check)(&Node { kind: Kind::Scalar(text), ..node.clone() });
+    match &node.kind {
+        Kind::Scalar(text) => {
+            let fits = spelt(Text { style: Style::Plain, ..text.clone() }).is_ok();
+            (fits && text.inner_span() != text.span).then_some(Suggestion::Unquote)
+        }
+        _ if node.entries().iter().any(|entry| !entry.value.is_null()) => None,
+        _ => {
+            let any_text = Text { style: Style::SingleQuoted, ..Text::verbatim("text", node.span) };
+            spelt(any_text).is_ok().then_some(Suggestion::Quote)
+        }
     }
 }
 

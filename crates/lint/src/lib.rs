@@ -1,25 +1,31 @@
-//! The lint rules. Each is one file under `rules/`, with its documentation, check and tests.
+//! The lint rules. Each is one file under `rules/`, with its documentation, check, fix and tests.
 
+mod fix;
+mod ignore;
+mod layout;
 mod report;
 mod rules;
 #[cfg(test)]
 mod testing;
 
+pub use fix::{Fix, Fixed, Fixer, fix_all, fixes};
 pub use report::{Finding, Severity};
 pub use rules::{RULES, Rule};
 use waypost_formats::Workflow;
 
-/// All that is wrong with a workflow, in the order of its files and text.
+/// All that is wrong with a workflow, in the order of its files and text, less what its ignore
+/// comments silence.
 pub fn check(workflow: &Workflow) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let (mut findings, comments) = (Vec::new(), ignore::comments(workflow));
     for rule in RULES {
-        rule.run(workflow, &mut findings);
+        rule.run(workflow, &comments, &mut findings);
     }
     if workflow.format().refuses_any_error() {
         findings
             .iter_mut()
             .for_each(|finding| finding.is_fatal = finding.severity == Severity::Error);
     }
+    ignore::silence(workflow, &comments, &mut findings);
     // A fault in an anchored value turns up once for each alias.
     findings
         .sort_by(|a, b| (a.location, a.rule, &a.message).cmp(&(b.location, b.rule, &b.message)));

@@ -3,6 +3,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 use waypost_formats::Location;
+use waypost_formats::suggest::{Message, Suggestion};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -13,6 +14,8 @@ pub struct Finding {
     pub message: String,
     /// Whether the workflow cannot be run at all.
     pub is_fatal: bool,
+    /// What the message suggests, from which a fix is made on demand.
+    pub suggestion: Option<Box<Suggestion>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -58,14 +61,16 @@ pub(crate) struct Report<'a> {
 
 impl Report<'_> {
     /// Adds a finding of the rule's usual severity.
-    pub(crate) fn add(&mut self, location: Location, message: impl Into<String>) -> &mut Finding {
+    pub(crate) fn add(&mut self, location: Location, message: impl Into<Message>) -> &mut Finding {
         let (rule, severity) = (self.rule, self.severity);
+        let Message { text: message, suggestion } = message.into();
         self.findings.push_mut(Finding {
             rule,
             severity,
             location,
-            message: message.into(),
+            message,
             is_fatal: false,
+            suggestion,
         })
     }
 }

@@ -155,7 +155,7 @@ fn file_operation<'a>(
     tool: &str,
     parameters: &'a Parameters,
 ) -> Result<(&'a str, Operation<'a>), String> {
-    let operation = match Tool::named(tool)?.choice.value {
+    let operation = match Tool::named(tool).map_err(|why| why.text)?.choice.value {
         "ls" => return Ok((parameters.text("path").unwrap_or("."), Operation::List)),
         "read" => Operation::Read {
             offset: parameters.parsed("offset", 0)?,

@@ -10,7 +10,7 @@ use waypost_syntax::{Span, Text};
 use super::condition::Condition;
 use super::table::ROLES;
 use crate::fault::{FaultKind, Gravity};
-use crate::suggest::{is_one_typo_from, one_of};
+use crate::suggest::{Guess, is_one_typo_from, one_of};
 use crate::validate::Validator;
 
 #[derive(Debug, Default, Serialize)]
@@ -23,7 +23,7 @@ pub struct Dag {
     pub nodes: Vec<Node>,
     /// Roles that are nearly a known one, each with that one.
     #[serde(skip)]
-    pub misspelt_roles: Vec<(Span, &'static str)>,
+    pub misspelt_roles: Vec<(Span, Guess)>,
 }
 
 /// An index into [`Dag::nodes`], and equally into the outline's definitions.
@@ -266,8 +266,10 @@ impl Dag {
             .filter_map(Node::role)
             .filter(|role| known().all(|known| known != &***role));
         let misspelt = unknown.filter_map(|role| {
-            let meant = known().find(|known| known.len() >= 6 && is_one_typo_from(role, known))?;
-            (!is_the_projects(role)).then_some((role.inner_span(), meant))
+            let mut near =
+                known().filter(|known| known.len() >= 6 && is_one_typo_from(role, known));
+            let guess = Guess::new(&**role, near.next()?).doubted_if(near.next().is_some());
+            (!is_the_projects(role)).then(|| (role.inner_span(), guess.among_open_names()))
         });
         self.misspelt_roles = misspelt.collect();
     }

@@ -3,12 +3,13 @@
 use waypost_syntax::Span;
 
 use super::condition::NAMES;
+use super::table::STATUSES;
 use super::{Dag, Node, Phase, Work};
 use crate::outline::{
     Definition, DefinitionKind, Dependency, Edge, EdgeKind, Endpoint, Group, Naming, Outline,
     Reference, Resolution, Role, Variable,
 };
-use crate::suggest::did_you_mean;
+use crate::suggest::{Guess, Message, Suggestion, guess};
 use crate::{Model, Workflow};
 
 pub(crate) fn add_outline(workflow: &mut Workflow) {
@@ -91,8 +92,8 @@ fn phase_reference(dag: &Dag, node: &Node) -> Option<Reference> {
     let resolution = match task.phase {
         Some(phase) => Resolution::Place(dag.phases[phase].name.inner_span().into()),
         None => {
-            let hint = did_you_mean(name, dag.phases.iter().map(|phase| &*phase.name));
-            Resolution::Invalid(format!("no phase is named `{}`{hint}", &**name))
+            let guess = guess(name, dag.phases.iter().map(|phase| &*phase.name));
+            Resolution::Invalid(Message::not_named("phase", &**name, guess))
         }
     };
     Some(Reference { location: name.inner_span().into(), role: Role::Target, resolution })
@@ -100,13 +101,16 @@ fn phase_reference(dag: &Dag, node: &Node) -> Option<Reference> {
 
 fn unknown_names(node: &Node, source: &str) -> Vec<Reference> {
     let reference = |span: Span, name: &str| {
-        let hint = match did_you_mean(name, NAMES.map(|(known, _)| known)) {
-            hint if hint.is_empty() => format!("; for text, write `'{name}'`"),
-            hint => hint,
+        let why = "a condition knows only `status`, `result` and `output`, so this one never holds";
+        let message = match guess(name, NAMES.map(|(known, _)| known)) {
+            None => {
+                let quoted =
+                    Guess::new(name, format!("'{name}'")).doubted_if(!STATUSES.contains(&name));
+                Message::from(format!("{why}; for text, write `{}`", quoted.meant))
+                    .suggesting(Some(Suggestion::Replace(quoted)))
+            }
+            guess => Message::from(why).asking(guess),
         };
-        let message = format!(
-            "a condition knows only `status`, `result` and `output`, so this one never holds{hint}"
-        );
         Reference {
             location: span.into(),
             role: Role::Variable,

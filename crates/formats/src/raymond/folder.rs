@@ -18,7 +18,7 @@ use crate::{
 
 pub(crate) const MANIFEST: &str = "workflow.yaml";
 
-pub(crate) fn is_state_file(path: &Path) -> bool {
+pub fn is_state_file(path: &Path) -> bool {
     path.file_name().and_then(|name| state_of(name.to_str()?)).is_some()
 }
 

@@ -18,7 +18,8 @@ mod yaml_scope;
 mod zip;
 
 pub use convert::{Converted, convert};
-pub(crate) use folder::{MANIFEST, is_state_file, read_folder, shows_protocol};
+pub use folder::is_state_file;
+pub(crate) use folder::{MANIFEST, read_folder, shows_protocol};
 pub use manifest::{Backend, Manifest, PiOptions};
 pub use model::{Language, Lookup, Scope, ScopeKind, State, StateId, split_extension};
 pub(crate) use outline::add_outline;

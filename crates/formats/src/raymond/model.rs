@@ -8,7 +8,7 @@ use waypost_syntax::{Span, Text};
 use super::tags::TagKind;
 use super::{Manifest, Policy, Transition, duration, transitions};
 use crate::fault::{Fault, FaultKind, Gravity};
-use crate::suggest::{closest, did_you_mean, one_of};
+use crate::suggest::{Guess, Message, closest, guess, one_of};
 use crate::{Location, Platform};
 
 /// A workflow's states, however they are stored.
@@ -145,7 +145,7 @@ impl State {
         let asks = self.transitions().iter().filter(|ask| ask.kind == TagKind::Ask);
         asks.filter_map(|ask| {
             let timeout = ask.value("timeout")?;
-            let message = duration::parse(timeout.fixed()?).err()?;
+            let message = duration::parse(timeout.fixed()?).err()?.into();
             let (kind, gravity) = (FaultKind::InvalidValue, Gravity::Error);
             Some(Fault { kind, gravity, location: self.at(timeout.span), message })
         })
@@ -221,13 +221,12 @@ impl Scope {
             Lookup::Found(id) => Ok(id),
             Lookup::OtherExtension(id) if self.kind == ScopeKind::Yaml => Ok(id),
             Lookup::Ambiguous(ids) => Err(self.describe_ambiguity(name, ids)),
-            _ => Err(self.describe_miss(name).unwrap_or_else(|| {
+            _ => {
                 let names = self.states.iter().map(|state| &*state.name);
-                format!(
-                    "no state is named `{name}`{}",
-                    did_you_mean(split_extension(name).0, names)
-                )
-            })),
+                let unknown =
+                    || Message::not_named("state", name, guess(split_extension(name).0, names));
+                Err(self.describe_miss(name).unwrap_or_else(unknown).text)
+            }
         }
     }
 
@@ -240,6 +239,7 @@ impl Scope {
                 let near = Self::ENTRY_NAMES.iter().find_map(|entry| closest(entry, names()));
                 let foreign = Self::ENTRY_NAMES.iter().find_map(|entry| self.describe_miss(entry));
                 let hint = foreign
+                    .map(|why| why.text)
                     .or(near.map(|name| format!("rename `{name}`?")))
                     .map_or_else(String::new, |hint| format!("; {hint}"));
                 Err(format!("there is no state `1_START` or `START` for a run to begin at{hint}"))
@@ -260,25 +260,24 @@ impl Scope {
     }
 
     /// Why `name` finds no state, when there is more to say than that none has it.
-    pub(super) fn describe_miss(&self, name: &str) -> Option<String> {
+    pub(super) fn describe_miss(&self, name: &str) -> Option<Message> {
         let stem = split_extension(name).0;
         if name.contains(['/', '\\']) {
             return Some(format!(
                 "`{name}` is a path, but a state's name has no slash; only the `*-workflow` tags \
                  leave a workflow"
-            ));
+            ).into());
         }
+        let is_foreign = self.foreign_states.iter().any(|state| *state.name == *stem);
         if let Lookup::OtherExtension(id) = self.lookup(name) {
-            return Some(format!(
-                "no state is named `{name}`; did you mean `{}`?",
-                self.states[id].file_name()
-            ));
+            let guess = Guess::new(name, self.states[id].file_name());
+            let guess = guess.doubted_if(self.named(stem).len() > 1 || is_foreign);
+            return Some(Message::not_named("state", name, Some(guess)));
         }
         let (here, there) = match self.platform {
             Platform::Unix => ("`sh`", "Windows"),
             Platform::Windows => ("`ps1` or `bat`", "Unix"),
         };
-        let is_foreign = self.foreign_states.iter().any(|state| *state.name == *stem);
-        is_foreign.then(|| format!("`{stem}` has a script only for {there}; add {here}"))
+        is_foreign.then(|| format!("`{stem}` has a script only for {there}; add {here}").into())
     }
 }

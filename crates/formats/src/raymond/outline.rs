@@ -11,6 +11,7 @@ use crate::outline::{
     Definition, DefinitionKind, Edge, EdgeKind, Endpoint, Naming, Outline, Reference, Resolution,
     Role,
 };
+use crate::suggest::{Guess, Message};
 use crate::{Files, Workflow};
 
 pub(crate) fn add_outline(workflow: &mut Workflow, files: &dyn Files) {
@@ -148,11 +149,13 @@ impl Builder<'_> {
         let resolution = match self.follow(text) {
             Ok(found) => found,
             Err(_) if Path::new(text).has_root() => return,
-            Err(_) if self.follow(&format!("../{text}")).is_ok() => Resolution::Invalid(format!(
-                "`{text}` is looked for inside this workflow, as if it were a folder; did you \
-                 mean `../{text}`?"
-            )),
-            Err(reason) => Resolution::Invalid(reason),
+            Err(_) if self.follow(&format!("../{text}")).is_ok() => {
+                let message =
+                    format!("`{text}` is looked for inside this workflow, as if it were a folder");
+                let guess = Guess::new(text, format!("../{text}"));
+                Resolution::Invalid(Message::from(message).asking(Some(guess)))
+            }
+            Err(reason) => Resolution::Invalid(reason.into()),
         };
         self.outline.references.push(Reference {
             location: state.at(specifier.span),

@@ -7,7 +7,7 @@ use super::table::{RULE, as_bool, given, given_text};
 use super::tags::{STATE_ATTRIBUTES, TagKind};
 use super::{Transition, Word, split_extension};
 use crate::fault::{Fault, FaultKind, Gravity};
-use crate::suggest::closest;
+use crate::suggest::{Message, guess};
 use crate::{FileId, Location};
 
 #[derive(Clone, Debug, Default)]
@@ -97,15 +97,13 @@ pub(super) fn misspelt_rule_keys(file: FileId, node: &Node) -> impl Iterator<Ite
         unknown.filter_map(move |entry| {
             let kind = TagKind::from_name(given_text(rule, "tag")?)
                 .filter(|&kind| kind != TagKind::Fork)?;
-            let meant = closest(&entry.key, kind.keys().iter().copied())?;
+            let guess = guess(&entry.key, kind.keys().iter().copied())?;
+            let message = format!("{} has no field `{}`", RULE.name, &*entry.key);
             Some(Fault {
                 kind: FaultKind::UnknownField,
                 gravity: Gravity::Warning,
                 location: Location { file, span: entry.key.span },
-                message: format!(
-                    "{} has no field `{}`; did you mean `{meant}`?",
-                    RULE.name, &*entry.key
-                ),
+                message: Message::from(message).asking(Some(guess)),
             })
         })
     })

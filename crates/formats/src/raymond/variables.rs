@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Language, Lookup, Scope, State, Transition, Word, template};
 use crate::outline::{Reference, Resolution, Role, Variable};
-use crate::suggest::is_one_typo_from;
+use crate::suggest::{Guess, Message, Suggestion, is_one_typo_from};
 use crate::{Location, Source};
 
 /// Each attribute that a fork hands to its worker, with the fork.
@@ -48,13 +48,11 @@ pub(super) fn references(
             let typed = &text[range.start + 2..range.end - 2];
             let resolution = match known.get(typed) {
                 Some(location) => location.map(Resolution::Place),
-                None => meanings.entry(typed).or_insert_with(|| meaning(typed, variables)).map(
-                    |meant| {
-                        Resolution::Invalid(format!(
-                            "`{{{{{typed}}}}}` is not filled in; did you mean `{{{{{meant}}}}}`?"
-                        ))
-                    },
-                ),
+                None => meanings
+                    .entry(typed)
+                    .or_insert_with(|| near_miss(typed, variables))
+                    .clone()
+                    .map(Resolution::Invalid),
             };
             let location = || state.at(locator.span(range));
             references.extend(resolution.map(|resolution| Reference {
@@ -104,8 +102,15 @@ fn expansions(script: &str, name: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn meaning<'a>(typed: &str, variables: &'a [Variable]) -> Option<&'a str> {
-    let (typed, mut names) = (typed.trim(), variables.iter().map(|variable| &*variable.name));
-    let same_letters = names.clone().find(|name| name.eq_ignore_ascii_case(typed));
-    same_letters.or_else(|| names.find(|name| is_one_typo_from(typed, name)))
+fn near_miss(typed: &str, variables: &[Variable]) -> Option<Message> {
+    let (word, names) = (typed.trim(), variables.iter().map(|variable| &*variable.name));
+    let mut near: Vec<_> = names.clone().filter(|name| name.eq_ignore_ascii_case(word)).collect();
+    if near.is_empty() {
+        near.extend(names.filter(|name| is_one_typo_from(word, name)));
+    }
+    let meant = *near.first()?;
+    let guess = Guess::new(word, meant).among_open_names().doubted_if(near.len() > 1);
+    let guess = Guess { typed: typed.to_owned(), ..guess };
+    let message = format!("`{{{{{typed}}}}}` is not filled in; did you mean `{{{{{meant}}}}}`?");
+    Some(Message::from(message).suggesting(Some(Suggestion::Replace(guess))))
 }

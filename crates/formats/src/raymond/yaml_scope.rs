@@ -8,6 +8,7 @@ use super::policy::misspelt_rule_keys;
 use super::table::{self, DIALECT, as_bool, as_number, given};
 use super::{Language, Manifest, Policy, Scope, ScopeKind, State};
 use crate::fault::{Fault, FaultKind, Gravity};
+use crate::suggest::Message;
 use crate::validate::validate;
 use crate::{Model, Platform, Source, Workflow};
 
@@ -55,7 +56,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn refuse(&mut self, kind: FaultKind, span: Span, message: impl Into<String>) {
+    fn refuse(&mut self, kind: FaultKind, span: Span, message: impl Into<Message>) {
         self.faults.push(Fault {
             kind,
             gravity: Gravity::Fatal,

@@ -38,7 +38,12 @@ pub(crate) fn read_zip(
             let mut reader = Reader::default();
             let (kind, location) = (FaultKind::InvalidValue, Location::default());
             reader.sources.push(Source::new(path, String::new()));
-            reader.faults.push(Fault { kind, gravity: Gravity::Fatal, location, message });
+            reader.faults.push(Fault {
+                kind,
+                gravity: Gravity::Fatal,
+                location,
+                message: message.into(),
+            });
             reader.finish(path, options.platform)
         }
     };

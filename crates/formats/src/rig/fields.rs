@@ -7,7 +7,7 @@ use super::table::{CONFIG, DECIDING_KEYS, MOVABLE, STEP, STRUCTURAL, Tool};
 use super::{JumpKind, StepType};
 use crate::fault::{FaultKind, Gravity};
 use crate::fields::Dialect;
-use crate::suggest::did_you_mean;
+use crate::suggest::{Message, guess};
 use crate::validate::Validator;
 
 fn config_of(step: &Node) -> Option<&Node> {
@@ -214,17 +214,19 @@ impl<'a> Fields<'a> {
             let key = &*entry.key;
             let message = match tool {
                 _ if STEP.field(key).is_some() && CONFIG.field(key).is_none() => {
-                    format!("`config` has no field `{key}`; it belongs on the step")
+                    format!("`config` has no field `{key}`; it belongs on the step").into()
                 }
-                Some(tool) if !decides(key) => format!(
-                    "the `{}` tool has no parameter `{key}`{}",
-                    tool.choice.value,
-                    did_you_mean(key, tool.parameters())
-                ),
-                None if CONFIG.field(key).is_none() => format!(
-                    "`config` has no field `{key}`{}",
-                    did_you_mean(key, MOVABLE.iter().map(|field| field.name))
-                ),
+                Some(tool) if !decides(key) => {
+                    let message =
+                        format!("the `{}` tool has no parameter `{key}`", tool.choice.value);
+                    Message::from(message).asking(guess(key, tool.parameters()))
+                }
+                None if CONFIG.field(key).is_none() => {
+                    let guess = guess(key, MOVABLE.iter().map(|field| field.name));
+                    let is_foreign = guess.as_ref().is_some_and(|guess| !takes(&guess.meant));
+                    let message = format!("`config` has no field `{key}`");
+                    Message::from(message).asking(guess).doubted_if(is_foreign)
+                }
                 _ => {
                     report_foreign(entry, step_type, validator);
                     continue;

@@ -64,12 +64,13 @@ impl Builder<'_> {
         {
             let resolution = match target {
                 Some(id) => Resolution::Definition(*id),
-                None if self.flow.by_name.contains_key(&name.value) => {
-                    Resolution::Invalid(format!(
+                None if self.flow.by_name.contains_key(&name.value) => Resolution::Invalid(
+                    format!(
                         "`{}` is nested in another step, and a jump reaches only top-level ones",
                         &**name
-                    ))
-                }
+                    )
+                    .into(),
+                ),
                 None => Resolution::Unknown(name.value.clone()),
             };
             self.outline.references.push(Reference {
@@ -108,10 +109,13 @@ impl Builder<'_> {
                         files,
                     ) {
                         Some(path) => Resolution::External { path, line: 0 },
-                        None => Resolution::Invalid(format!(
-                            "`{}` is neither a file beside this one, nor a workflow's name",
-                            &**workflow
-                        )),
+                        None => Resolution::Invalid(
+                            format!(
+                                "`{}` is neither a file beside this one, nor a workflow's name",
+                                &**workflow
+                            )
+                            .into(),
+                        ),
                     };
                     self.outline.references.push(Reference {
                         location: workflow.inner_span().into(),

@@ -168,7 +168,7 @@ impl<'a> Reader<'a> {
             error: self.validator.faults[first_fault..]
                 .iter()
                 .find(|fault| fault.gravity > Gravity::Warning)
-                .map(|fault| fault.message.clone()),
+                .map(|fault| fault.message.to_string()),
         };
         if let Some(name) = &step.save_as {
             self.note_setting(name);

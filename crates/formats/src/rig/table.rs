@@ -8,6 +8,7 @@ use crate::fields::{
     Choice, Dialect, Field, JsonType, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values,
     choice, choices_of, not_among, text,
 };
+use crate::suggest::Message;
 
 /// Every scalar is text as written, so only a key with nothing after it has no value.
 pub const YAML: Dialect = Dialect {
@@ -156,9 +157,9 @@ pub const TOOLS: [Tool; 6] = [
 ];
 
 impl Tool {
-    pub fn named(name: &str) -> Result<&'static Self, String> {
+    pub fn named(name: &str) -> Result<&'static Self, Message> {
         let found = TOOLS.iter().find(|tool| tool.choice.value == name);
-        found.ok_or_else(|| format!("`tool` {}", not_among(name, &TOOL_NAMES).unwrap_or_default()))
+        found.ok_or_else(|| not_among(name, &TOOL_NAMES).unwrap_or_default().about("`tool`"))
     }
 
     pub(super) fn parameters(&self) -> impl Iterator<Item = &'static str> + use<> {

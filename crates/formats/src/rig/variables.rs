@@ -2,7 +2,7 @@
 
 use super::{Flow, Step, Use, UseKind, placeholder};
 use crate::outline::{Reference, Resolution, Role, Variable};
-use crate::suggest::{MAX_SUGGESTIONS, did_you_mean, is_one_typo_from};
+use crate::suggest::{Guess, Message, Names, is_one_typo_from};
 
 pub(super) fn defined_in(flow: &Flow) -> Vec<Variable> {
     let variable = |name: &str, doc, location| Variable { name: name.into(), doc, location };
@@ -36,7 +36,7 @@ pub(super) fn defined_in(flow: &Flow) -> Vec<Variable> {
 }
 
 pub(super) fn references(flow: &Flow) -> Vec<Reference> {
-    let (mut references, mut suggestions) = (Vec::new(), 0..MAX_SUGGESTIONS);
+    let (mut references, mut known) = (Vec::new(), None);
     references.extend(flow.repeats.iter().map(|&(here, first)| Reference {
         location: here.into(),
         role: Role::Repeat,
@@ -57,7 +57,7 @@ pub(super) fn references(flow: &Flow) -> Vec<Reference> {
                 {
                     None
                 }
-                _ => explain(flow, step, used, || suggestions.next().is_some())
+                _ => explain(flow, step, used, known.get_or_insert_with(|| Known::of(flow)))
                     .map(Resolution::Invalid),
             };
             references.extend(resolution.map(|resolution| Reference {
@@ -70,38 +70,44 @@ pub(super) fn references(flow: &Flow) -> Vec<Reference> {
     references
 }
 
-/// Gives None for what may well be the shell's own variable.
-fn explain(
-    flow: &Flow,
-    step: &Step,
-    used: &Use,
-    mut may_search: impl FnMut() -> bool,
-) -> Option<String> {
-    let (path, name) = (&*used.path, placeholder::root(&used.path));
-    let variables = || flow.variables.keys().map(|name| &**name).chain(["input"]);
-    if used.kind == UseKind::InCommand && !path.contains('.') {
-        // Most of these are the shell's, so the search is cut short only in a large workflow.
-        let is_affordable = flow.variables.len() < 100 || may_search();
-        let meant = variables()
-            .filter(|known| {
-                is_affordable && known.chars().count() >= 4 && is_one_typo_from(name, known)
-            })
-            .min()?;
-        return Some(format!(
-            "`{name}` is not defined, and so is left to the shell; did you mean `{meant}`?"
-        ));
+/// What an undefined name may have been meant for.
+struct Known<'a> {
+    variables: Names<'a>,
+    with_status: Names<'a>,
+}
+
+impl<'a> Known<'a> {
+    fn of(flow: &'a Flow) -> Self {
+        let variables = || flow.variables.keys().map(|name| &**name).chain(["input"]);
+        let steps = flow.by_name.keys().map(|name| &**name);
+        Self { variables: variables().collect(), with_status: steps.chain(variables()).collect() }
     }
-    let hint = match name {
-        "loop" if !step.is_in_loop => " outside a loop's body".to_owned(),
-        "event" => " without a `trigger`".to_owned(),
+}
+
+/// Gives None for what may well be the shell's own variable.
+fn explain(flow: &Flow, step: &Step, used: &Use, known: &mut Known<'_>) -> Option<Message> {
+    let (path, name) = (&*used.path, placeholder::root(&used.path));
+    if used.kind == UseKind::InCommand && !path.contains('.') {
+        let guess = known.variables.guess(name).filter(|Guess { meant, .. }| {
+            meant.chars().count() >= 4 && is_one_typo_from(name, meant)
+        })?;
+        let message = format!("`{name}` is not defined, and so is left to the shell");
+        return Some(Message::from(message).asking(Some(guess.doubted_if(true))));
+    }
+    let undefined = |hint: &str| Message::from(format!("`{path}` is not defined{hint}"));
+    Some(match name {
+        "loop" if !step.is_in_loop => undefined(" outside a loop's body"),
+        "event" => undefined(" without a `trigger`"),
         _ if flow.by_name.contains_key(name) => {
-            format!("; a step has only `{name}.status`, and its output needs `save_as`")
+            undefined(&format!("; a step has only `{name}.status`, and its output needs `save_as`"))
         }
-        _ if !may_search() => String::new(),
-        _ if path.ends_with(".status") => {
-            did_you_mean(name, flow.by_name.keys().map(|name| &**name).chain(variables()))
+        _ => {
+            let names = if path.ends_with(".status") {
+                &mut known.with_status
+            } else {
+                &mut known.variables
+            };
+            undefined("").asking(names.guess(name).map(Guess::among_open_names))
         }
-        _ => did_you_mean(name, variables()),
-    };
-    Some(format!("`{path}` is not defined{hint}"))
+    })
 }

@@ -6,7 +6,7 @@ use super::table::{self, CogType};
 use super::walk::{Block, Visit};
 use super::{Argument, Name, Selector};
 use crate::fault::{FaultKind, Gravity};
-use crate::suggest::one_of;
+use crate::suggest::{Guess, Message, Suggestion, guess, one_of};
 
 /// The cogs that a block of settings may apply to.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -95,6 +95,13 @@ impl<'t> Reader<'t> {
         {
             let choices = one_of(kind.providers.iter().copied());
             let message = format!("the provider of `{}` must be {choices}", kind.name);
+            let names = kind.providers.iter().map(|symbol| symbol.trim_start_matches(':'));
+            let guess = guess(&given.value.text, names).map(|guess| Guess {
+                typed: self.ruby.text(value).to_owned(),
+                meant: format!(":{}", guess.meant),
+                ..guess
+            });
+            let message = Message::from(message).suggesting(guess.map(Suggestion::Replace));
             self.error(FaultKind::InvalidValue, given.span, message);
         } else if call.name == "temperature"
             && self.ruby.number(value).is_some_and(|number| !(0.0..=1.0).contains(&number))

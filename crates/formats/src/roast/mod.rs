@@ -4,6 +4,7 @@ mod ambiguity;
 mod config;
 mod cursor;
 mod input;
+mod layout;
 mod link;
 mod mask;
 mod model;
@@ -18,6 +19,7 @@ mod taint;
 mod typing;
 mod walk;
 
+pub use layout::Layout;
 pub use model::{Accessor, Argument, Cog, CogId, Literal, Name, Scope, ScopeId, Script, Selector};
 pub(crate) use outline::add_outline;
 pub(crate) use read::read;

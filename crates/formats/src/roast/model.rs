@@ -37,7 +37,7 @@ pub struct Scope {
     /// The whole of the first `execute`.
     pub extent: Span,
     /// The name in each further one.
-    pub(super) repeats: Vec<Literal>,
+    pub repeats: Vec<Literal>,
     pub cogs: Vec<CogId>,
     /// For each name, the first cog of each type that has it.
     pub cogs_by_name: FxHashMap<Name, Vec<CogId>>,
@@ -116,6 +116,23 @@ pub struct Literal {
 pub struct Name {
     pub text: Arc<str>,
     pub is_symbol: bool,
+}
+
+impl Name {
+    /// Whether it needs no quotes as a symbol.
+    pub(super) fn is_word(&self) -> bool {
+        !self.text.starts_with(|c: char| c.is_ascii_digit())
+            && self.text.chars().all(|c| c.is_alphanumeric() || c == '_')
+    }
+
+    /// As a literal. A name has no backslash, so only a quote or `#` may need one.
+    pub fn as_ruby(&self) -> String {
+        if self.is_symbol && self.is_word() {
+            return self.to_string();
+        }
+        let colon = if self.is_symbol { ":" } else { "" };
+        format!("{colon}\"{}\"", self.text.replace('"', "\\\"").replace('#', "\\#"))
+    }
 }
 
 impl fmt::Display for Name {

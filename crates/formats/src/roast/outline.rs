@@ -7,7 +7,7 @@ use crate::outline::{
     Definition, DefinitionId, DefinitionKind, Edge, EdgeKind, Endpoint, Naming, Outline, Reference,
     Resolution, Role,
 };
-use crate::suggest::{MAX_SUGGESTIONS, closest};
+use crate::suggest::{Guess, Message, Names, Suggestion};
 use crate::{Model, Workflow};
 
 /// A name that every scope uses would otherwise make the outline quadratic.
@@ -23,7 +23,8 @@ pub(crate) fn add_outline(workflow: &mut Workflow) {
             ..Outline::default()
         },
         has_open_scope: script.is_open || script.scopes.iter().any(|scope| scope.is_open),
-        suggestions_left: MAX_SUGGESTIONS,
+        source: &workflow.sources[0].text,
+        candidates: FxHashMap::default(),
     };
     builder.add_definitions();
     script.scopes.iter().enumerate().for_each(|(id, scope)| builder.add_flow(id, scope));
@@ -36,7 +37,17 @@ struct Builder<'a> {
     script: &'a Script,
     outline: Outline,
     has_open_scope: bool,
-    suggestions_left: usize,
+    source: &'a str,
+    candidates: FxHashMap<Among<'a>, Names<'a>>,
+}
+
+/// Where a name is looked for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Among<'a> {
+    Scopes,
+    Cogs,
+    CogsOfScope(ScopeId),
+    CogsOfType(&'a str),
 }
 
 impl<'a> Builder<'a> {
@@ -122,7 +133,9 @@ impl<'a> Builder<'a> {
             match script.scope_run_by(cog) {
                 Some(scope) => self.refer(run, Role::Target, Resolution::Definition(scope)),
                 None if script.is_open => {}
-                None => self.miss(run, Role::Target, "scope", script.scope_by_name.keys()),
+                None => self.miss(run, Among::Scopes, script.scope_by_name.keys(), |name| {
+                    script.scope_by_name.contains_key(name)
+                }),
             }
         }
     }
@@ -148,10 +161,13 @@ impl<'a> Builder<'a> {
                 Some(cogs) => self.refer_to_cogs(name, Role::Target, cogs),
                 None if accessor.is_guarded || scope.is_open => {}
                 None if !accessor.is_foreign => {
-                    self.miss(name, Role::Target, "cog of this scope", scope.cogs_by_name.keys());
+                    let (among, known) = (Among::CogsOfScope(accessor.scope), &scope.cogs_by_name);
+                    self.miss(name, among, known.keys(), |name| known.contains_key(name));
                 }
                 None if self.has_open_scope => {}
-                None => self.miss(name, Role::Target, "cog", by_name.keys().copied()),
+                None => self.miss(name, Among::Cogs, by_name.keys().copied(), |name| {
+                    by_name.contains_key(name)
+                }),
             }
         }
         for selector in &script.selectors {
@@ -160,8 +176,11 @@ impl<'a> Builder<'a> {
                 None if self.has_open_scope => {}
                 None => {
                     let alike = by_type.keys().filter(|(kind, _)| **kind == selector.kind);
-                    let noun = format!("`{}` cog", selector.kind);
-                    self.miss(&selector.name, Role::Selector, &noun, alike.map(|&(_, name)| name));
+                    let (among, known) =
+                        (Among::CogsOfType(&selector.kind), alike.map(|&(_, name)| name));
+                    self.miss(&selector.name, among, known, |name| {
+                        by_type.contains_key(&(&selector.kind, name))
+                    });
                 }
             }
         }
@@ -183,21 +202,43 @@ impl<'a> Builder<'a> {
     fn miss(
         &mut self,
         name: &Literal,
-        role: Role,
-        noun: &str,
+        among: Among<'a>,
         known: impl Iterator<Item = &'a Name>,
+        exists: impl Fn(&Name) -> bool,
     ) {
-        let mut reason = format!("no {noun} is named `{}`", name.value);
-        if let Some(left) = self.suggestions_left.checked_sub(1) {
-            self.suggestions_left = left;
-            let known: Vec<_> = known.collect();
-            let text = closest(&name.value.text, known.iter().map(|name| &*name.text));
-            if let Some(meant) = known.iter().find(|name| Some(&*name.text) == text) {
-                reason += &format!("; did you mean `{meant}`?");
+        let names =
+            self.candidates.entry(among).or_insert_with(|| known.map(|name| &*name.text).collect());
+        let guess = names.guess(&name.value.text);
+        let (noun, role) = match among {
+            Among::Scopes => ("scope", Role::Target),
+            Among::Cogs => ("cog", Role::Target),
+            Among::CogsOfScope(_) => ("cog of this scope", Role::Target),
+            Among::CogsOfType(kind) => (&*format!("`{kind}` cog"), Role::Selector),
+        };
+        let message = match guess {
+            Some(guess) => {
+                let mut meant = Name { text: (*guess.meant).into(), ..name.value };
+                meant.is_symbol ^= !exists(&meant);
+                let shown = Guess { meant: meant.to_string(), ..guess.clone() };
+                Message::not_named(noun, &name.value, Some(shown)).suggesting(Some(
+                    Suggestion::Replace(respelt(name, &meant, guess, self.source)),
+                ))
             }
-        }
-        self.refer(name, role, Resolution::Invalid(reason));
+            None => Message::not_named(noun, &name.value, None),
+        };
+        self.refer(name, role, Resolution::Invalid(message));
     }
+}
+
+/// Widens a guess to the colon and quotes of `name`, where those will not do for `meant`.
+fn respelt(name: &Literal, meant: &Name, guess: Guess, source: &str) -> Guess {
+    if name.value.is_symbol == meant.is_symbol && meant.is_word() {
+        return guess;
+    }
+    let is_quoted = !source[..name.span.start()].ends_with(':');
+    let start = name.span.start() - usize::from(is_quoted) - usize::from(name.value.is_symbol);
+    let typed = source.get(start..name.span.end() + usize::from(is_quoted)).unwrap_or_default();
+    Guess { typed: typed.to_owned(), meant: meant.as_ruby(), ..guess }
 }
 
 fn cog_definition(cog: &Cog, name: &str) -> Definition {

@@ -9,7 +9,7 @@ use super::walk::{Block, Locals, Position, Visit};
 use super::{Script, recognize, table};
 use crate::fault::{Fault, FaultKind, Gravity};
 use crate::outline::Outline;
-use crate::suggest::{MAX_SUGGESTIONS, did_you_mean};
+use crate::suggest::{MAX_SUGGESTIONS, Message, guess};
 use crate::{Model, Recognition, Source, Workflow};
 
 pub(super) struct Reader<'t> {
@@ -132,12 +132,13 @@ impl<'t> Reader<'t> {
     ) {
         let word = &self.ruby.source[span];
         if !self.may_be_defined(word) {
-            let message = format!("`{word}` is not {what}{}", did_you_mean(word, known));
+            let message =
+                Message::from(format!("`{word}` is not {what}")).asking(guess(word, known));
             self.report(FaultKind::UnknownField, gravity, span, message);
         }
     }
 
-    pub(super) fn error(&mut self, kind: FaultKind, span: Span, message: impl Into<String>) {
+    pub(super) fn error(&mut self, kind: FaultKind, span: Span, message: impl Into<Message>) {
         self.report(kind, Gravity::Error, span, message);
     }
 
@@ -146,7 +147,7 @@ impl<'t> Reader<'t> {
         kind: FaultKind,
         gravity: Gravity,
         span: Span,
-        message: impl Into<String>,
+        message: impl Into<Message>,
     ) {
         self.faults.push(Fault { kind, gravity, location: span.into(), message: message.into() });
     }

@@ -1,4 +1,7 @@
 use waypost_formats::fault::FaultKind;
+use waypost_formats::{Format, Location};
+
+use crate::{Finding, Fix, Fixer};
 
 rule! {
     /// A condition is outside its format's grammar.
@@ -11,7 +14,40 @@ rule! {
     ///                           ^ write `==`
     ///     command: make deploy
     /// ```
-    "invalid-expression", Error, Check::Faults(FaultKind::InvalidExpression)
+    "invalid-expression", Error, Check::Faults(FaultKind::InvalidExpression), fix: respell
+}
+
+/// Writes another language's operator or quotes in the format's own way.
+fn respell(fixer: &Fixer<'_>, finding: &Finding) -> Option<Fix> {
+    let Location { file, span } = finding.location;
+    let text = &fixer.workflow.sources[file].text;
+    let (before, typed, after) = (&text[..span.start()], &text[span], &text[span.end()..]);
+    let is_rig = fixer.workflow.format() == Format::Rig;
+    let spaced = |word: &str| {
+        let gap = |is_spaced| if is_spaced { "" } else { " " };
+        let is_first = typed == "!" && before.ends_with(['"', '\'', '(']);
+        let left = gap(is_first || before.ends_with(char::is_whitespace));
+        format!("{left}{word}{}", gap(after.starts_with(char::is_whitespace)))
+    };
+    const SIGNS: [char; 7] = ['=', '<', '>', '!', '~', '&', '|'];
+    let new = match typed {
+        _ if before.ends_with(SIGNS) && !typed.ends_with('"') || after.starts_with(SIGNS) => {
+            return None;
+        }
+        "=" => "==".to_owned(),
+        "&&" => spaced(if is_rig { "AND" } else { "and" }),
+        "||" => spaced(if is_rig { "OR" } else { "or" }),
+        "!" => spaced(if is_rig { "NOT" } else { "not" }),
+        _ => {
+            let inside = |quote| typed.strip_prefix(quote)?.strip_suffix(quote);
+            let inside = inside("\"").or(inside("\\\"")).filter(|it| !it.contains(['\'', '\\']));
+            format!("'{}'", inside.filter(|_| is_rig)?)
+        }
+    };
+    let fix = fixer.rewrite(finding.location, &new)?;
+    // `!` binds more tightly than `not` does.
+    let is_certain = fix.is_certain && typed != "!";
+    Some(fix.certain_if(is_certain))
 }
 
 #[cfg(test)]

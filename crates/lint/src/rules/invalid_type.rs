@@ -1,5 +1,7 @@
 use waypost_formats::fault::FaultKind;
 
+use crate::fix::suggested;
+
 rule! {
     /// A value is of the wrong kind, such as a list where text belongs. Numbers must not be quoted.
     ///
@@ -12,7 +14,7 @@ rule! {
     ///     timeout: "45"
     ///              ^^^^ must be a number
     /// ```
-    "invalid-type", Error, Check::Faults(FaultKind::InvalidType)
+    "invalid-type", Error, Check::Faults(FaultKind::InvalidType), fix: suggested
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 use waypost_formats::fault::FaultKind;
 
+use crate::fix::suggested;
+
 rule! {
     /// A value has the right type, but is not one that the field takes. This also covers a state's
     /// name with a slash, an ask's `timeout`, and a zip's layout or hash.
@@ -14,7 +16,7 @@ rule! {
     ///       - {tag: gotoo, target: START}
     ///               ^^^^^ did you mean `goto`?
     /// ```
-    "invalid-value", Error, Check::Faults(FaultKind::InvalidValue)
+    "invalid-value", Error, Check::Faults(FaultKind::InvalidValue), fix: suggested
 }
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
 use rustc_hash::FxHashMap;
-use waypost_formats::Workflow;
-use waypost_formats::outline::{Outline, Resolution, Role};
-use waypost_formats::suggest::{MAX_SUGGESTIONS, closest};
+use waypost_formats::edit::Change;
+use waypost_formats::outline::{Definition, Outline, Resolution, Role};
+use waypost_formats::raymond::{Language, ScopeKind, is_state_file, split_extension};
+use waypost_formats::roast::Script;
+use waypost_formats::suggest::{Guess, Message, Names};
+use waypost_formats::{Location, Model, Workflow};
 
-use crate::Severity;
+use crate::fix::{NewItem, edit, suggested};
 use crate::report::Report;
+use crate::{Finding, Fix, Fixer, Severity};
 
 rule! {
     /// A transition, jump or dependency names something that does not exist. Tags in prompts and
@@ -22,7 +26,7 @@ rule! {
     ///   REVIEW:
     ///     prompt: <result>done</result>
     /// ```
-    "missing-target", Error, Check::Workflow(check)
+    "missing-target", Error, Check::Workflow(check), fix: suggested, offer: create
 }
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {
@@ -32,19 +36,13 @@ fn check(workflow: &Workflow, report: &mut Report<'_>) {
 
 pub(super) fn report_unresolved(workflow: &Workflow, role: Role, report: &mut Report<'_>) {
     let outline = &workflow.outline;
-    let mut hints = FxHashMap::default();
+    let mut candidates = None;
     for reference in outline.references.iter().filter(|reference| reference.role == role) {
         let message = match &reference.resolution {
             Resolution::Invalid(reason) => reason.clone(),
             Resolution::Unknown(name) => {
-                let is_affordable = hints.len() < MAX_SUGGESTIONS;
-                let hint = hints
-                    .entry(name)
-                    .or_insert_with(|| is_affordable.then(|| nearest(name, outline))?);
-                let hint = hint
-                    .as_ref()
-                    .map_or_else(String::new, |meant| format!("; did you mean `{meant}`?"));
-                format!("no {} is named `{name}`{hint}", outline.noun)
+                let candidates = candidates.get_or_insert_with(|| Candidates::of(outline));
+                Message::not_named(outline.noun, name, candidates.guess(name, reference.location))
             }
             _ => continue,
         };
@@ -55,16 +53,88 @@ pub(super) fn report_unresolved(workflow: &Workflow, role: Role, report: &mut Re
     }
 }
 
-/// Keeps to the author's habit of writing the suffix or not.
-fn nearest(typed: &str, outline: &Outline) -> Option<String> {
-    let definitions = &outline.definitions;
-    let stem = definitions
-        .iter()
-        .find_map(|definition| typed.strip_suffix(definition.suffix))
-        .unwrap_or(typed);
-    let name = closest(stem, definitions.iter().map(|definition| &*definition.name))?;
-    let meant = definitions.iter().find(|definition| *definition.name == *name)?;
-    Some(format!("{name}{}", if stem == typed { "" } else { meant.suffix }))
+struct Candidates<'a> {
+    names: Names<'a>,
+    by_name: FxHashMap<&'a str, &'a Definition>,
+}
+
+impl<'a> Candidates<'a> {
+    fn of(outline: &'a Outline) -> Self {
+        let all = outline.definitions.iter().map(|definition| (&*definition.name, definition));
+        Self { names: all.clone().map(|(name, _)| name).collect(), by_name: all.rev().collect() }
+    }
+
+    /// Keeps to the author's habit of writing a state's suffix or not.
+    fn guess(&mut self, typed: &str, place: Location) -> Option<Guess> {
+        let has_suffixes = !self.by_name.values().next()?.suffix.is_empty();
+        let stem = if has_suffixes { split_extension(typed).0 } else { typed };
+        let guess = self.names.guess(stem)?;
+        let meant = self.by_name[&*guess.meant];
+        let suffix = if stem == typed { "" } else { meant.suffix };
+        // In `test`, a `tests` is some other step more likely than a loop.
+        let is_own = meant.extent.touches(place.file, place.span.start());
+        let may_end_quotes = guess.meant.contains(['\'', '"', '`', '$', '<']);
+        let guess = Guess { typed: typed.to_owned(), meant: guess.meant + suffix, ..guess };
+        Some(guess.doubted_if(is_own || may_end_quotes || meant.parent.is_some()))
+    }
+}
+
+pub(super) fn create(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
+    let (workflow, place) = (fixer.workflow, finding.location);
+    let unknown = workflow.outline.references.iter().find_map(|it| match &it.resolution {
+        Resolution::Unknown(name) if it.location == place && !name.is_empty() => Some(&**name),
+        _ => None,
+    });
+    let append = |key, fields| {
+        let (layout, name) = (fixer.layout(0), workflow.outline.definitions.first()?.location);
+        let all = layout.around(name.span.start()).last()?;
+        let last = layout.children(Some(all)).last()?;
+        Some(Change::from(vec![fixer.append(0, last, &NewItem { key, fields })]))
+    };
+    let change = match (&workflow.model, unknown) {
+        (Model::Roast(script), _) => return Vec::from_iter(create_scope(fixer, script, place)),
+        (_, None) => None,
+        (Model::Raymond(scope), Some(name)) => {
+            let (name, language) = split_extension(name);
+            let language = language.unwrap_or(Language::Markdown);
+            let body = match language {
+                Language::Markdown => "<result>TODO</result>",
+                _ => "echo \"<result>TODO</result>\"",
+            };
+            if scope.kind == ScopeKind::Yaml {
+                append(Some(name), vec![(language.key(), body)])
+            } else {
+                let beside = &workflow.sources[place.file].path;
+                let path = beside.with_file_name(format!("{name}{}", language.suffix()));
+                let text = format!("{body}{}", fixer.layout(place.file).newline);
+                is_state_file(&path)
+                    .then(|| Change { created: vec![(path, text)], ..Change::default() })
+            }
+        }
+        (Model::Bernstein(dag), Some(name)) if dag.is_legacy => {
+            dag.phases.first().and_then(|phase| {
+                append(Some(name), vec![("phase", &*phase.name), ("role", "backend")])
+            })
+        }
+        (Model::Bernstein(_), Some(name)) => {
+            append(None, vec![("id", name), ("command", "echo TODO")])
+        }
+        (Model::Rig(_), Some(name)) => {
+            append(None, vec![("name", name), ("type", "bash"), ("command", "echo TODO")])
+        }
+    };
+    let title = format!("Create the {} `{}`", workflow.outline.noun, unknown.unwrap_or_default());
+    Vec::from_iter(change.map(|change| Fix::new(title, change)))
+}
+
+fn create_scope(fixer: &Fixer<'_>, script: &Script, place: Location) -> Option<Fix> {
+    let mut runs = script.cogs.iter().filter_map(|cog| cog.run.literal());
+    let name = runs.find(|run| run.span == place.span)?.value.as_ruby();
+    let layout = fixer.layout(0);
+    let end = layout.line(layout.around(place.span.start()).last()?.span.end()).end;
+    let cog = format!("{}ruby {{ \"TODO\" }}", layout.indent_step());
+    let text = ["", "", &format!("execute({name}) do"), &cog, "end"].join(layout.newline);
+    Some(Fix::new(format!("Create the scope `{name}`"), vec![edit(0, end..end, text)]))
 }
 
 #[cfg(test)]

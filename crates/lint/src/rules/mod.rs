@@ -1,14 +1,22 @@
 //! The registry of rules. Those at this level serve every format.
 
 /// Declares a file's `RULE`. Its doc comment is what users read, and its sample runs as a test.
+/// `fix` gives a finding's likeliest fix, which may be certain. `offer` gives others, which are not.
 macro_rules! rule {
-    ($(#[doc = $doc:literal])+ $id:literal, $severity:ident, Check::$kind:ident($check:expr)) => {
+    (@given) => { None };
+    (@given $function:expr) => { Some($function) };
+    (
+        $(#[doc = $doc:literal])+ $id:literal, $severity:ident, Check::$kind:ident($check:expr)
+        $(, fix: $fix:expr)? $(, offer: $offer:expr)?
+    ) => {
         $(#[doc = $doc])+
         pub(crate) const RULE: crate::Rule = crate::Rule {
             id: $id,
             severity: crate::Severity::$severity,
             doc: &[$($doc),+],
             check: crate::rules::Check::$kind($check),
+            fix: rule!(@given $($fix)?),
+            offer: rule!(@given $($offer)?),
         };
     };
 }
@@ -31,6 +39,7 @@ mod rig;
 mod roast;
 mod undefined_variable;
 mod unknown_field;
+mod unknown_rule;
 mod unknown_status;
 mod unreachable_state;
 mod yaml_syntax;
@@ -42,8 +51,9 @@ use waypost_formats::rig::Flow;
 use waypost_formats::roast::Script;
 use waypost_formats::{Model, Workflow};
 
+use crate::ignore::Comment;
 use crate::report::Report;
-use crate::{Finding, Severity};
+use crate::{Finding, Fix, Fixer, Severity};
 
 pub const RULES: &[Rule] = &[
     call_without_result_path::RULE,
@@ -60,6 +70,7 @@ pub const RULES: &[Rule] = &[
     not_portable::RULE,
     undefined_variable::RULE,
     unknown_field::RULE,
+    unknown_rule::RULE,
     unknown_status::RULE,
     unreachable_state::RULE,
     yaml_syntax::RULE,
@@ -108,13 +119,18 @@ pub struct Rule {
     pub severity: Severity,
     doc: &'static [&'static str],
     check: Check,
+    pub(crate) fix: Option<Fixing<Option<Fix>>>,
+    pub(crate) offer: Option<Fixing<Vec<Fix>>>,
 }
+
+type Fixing<T> = fn(&Fixer<'_>, &Finding) -> T;
 
 /// What a rule reads.
 enum Check {
     /// Nothing: loading found these faults already, in its one walk over the field table.
     Faults(FaultKind),
     Workflow(fn(&Workflow, &mut Report<'_>)),
+    Comments(fn(&Workflow, &[Comment], &mut Report<'_>)),
     RaymondScope(fn(&Workflow, &Scope, &mut Report<'_>)),
     RaymondState(fn(&Scope, &State, &mut Report<'_>)),
     Bernstein(fn(&Workflow, &Dag, &mut Report<'_>)),
@@ -128,12 +144,28 @@ impl Rule {
         self.doc.iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
     }
 
-    pub(crate) fn run(&self, workflow: &Workflow, findings: &mut Vec<Finding>) {
+    /// Whether a finding may have a fix, other than to ignore it.
+    pub fn has_fix(&self) -> bool {
+        self.has_certain_fix() || self.offer.is_some()
+    }
+
+    /// Whether a finding may have a fix that [`crate::fix_all`] applies.
+    pub fn has_certain_fix(&self) -> bool {
+        self.fix.is_some()
+    }
+
+    pub(crate) fn run(
+        &self,
+        workflow: &Workflow,
+        comments: &[Comment],
+        findings: &mut Vec<Finding>,
+    ) {
         let mut report = Report { rule: self.id, severity: self.severity, findings };
         match (&self.check, &workflow.model) {
             (Check::Faults(kind), _) => report_faults(workflow, *kind, &mut report),
             _ if workflow.is_unusable => {}
             (Check::Workflow(check), _) => check(workflow, &mut report),
+            (Check::Comments(check), _) => check(workflow, comments, &mut report),
             (Check::Roast(check), Model::Roast(script)) => check(script, &mut report),
             (Check::RaymondScope(check), Model::Raymond(scope)) => {
                 check(workflow, scope, &mut report);
@@ -150,7 +182,7 @@ impl Rule {
 
 fn report_faults(workflow: &Workflow, kind: FaultKind, report: &mut Report<'_>) {
     for fault in workflow.faults.iter().filter(|fault| fault.kind == kind) {
-        let finding = report.add(fault.location, &fault.message);
+        let finding = report.add(fault.location, fault.message.clone());
         finding.severity =
             if fault.gravity == Gravity::Warning { Severity::Warning } else { Severity::Error };
         finding.is_fatal = fault.gravity == Gravity::Fatal;

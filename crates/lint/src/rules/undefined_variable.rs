@@ -2,6 +2,7 @@ use waypost_formats::Workflow;
 use waypost_formats::outline::Role;
 
 use super::missing_target::report_unresolved;
+use crate::fix::suggested;
 use crate::report::Report;
 
 rule! {
@@ -16,7 +17,7 @@ rule! {
     ///                  ^^^^^^^^^^^ `{{input}}`
     ///                                   ^^^^^^^^^^^^^^ `{{task_folder}}`
     /// ```
-    "undefined-variable", Warning, Check::Workflow(check)
+    "undefined-variable", Warning, Check::Workflow(check), fix: suggested
 }
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {

@@ -1,5 +1,7 @@
 use waypost_formats::fault::FaultKind;
 
+use crate::fix::suggested;
+
 rule! {
     /// A key is not one of the format's, so a run ignores it. At the top level, a key that starts
     /// with `x-` or defines an anchor is left alone. The retired key `id` is an error.
@@ -15,7 +17,7 @@ rule! {
     ///     modle: opus
     ///     ^^^^^ did you mean `model`?
     /// ```
-    "unknown-field", Warning, Check::Faults(FaultKind::UnknownField)
+    "unknown-field", Warning, Check::Faults(FaultKind::UnknownField), fix: suggested
 }
 
 #[cfg(test)]

@@ -2,11 +2,13 @@ use std::ops::Range;
 
 use waypost_formats::rig::expression::{Operand, OperandKind, Operator};
 use waypost_formats::rig::{self, Flow};
-use waypost_formats::suggest::one_of;
+use waypost_formats::suggest::{Message, Suggestion, guess, one_of};
 use waypost_formats::{Model, Workflow, bernstein};
 use waypost_syntax::Text;
 
+use crate::fix::suggested;
 use crate::report::Report;
+use crate::{Finding, Fix, Fixer};
 
 rule! {
     /// A status is compared with a word that no status is, so the comparison always goes the same
@@ -20,17 +22,20 @@ rule! {
     ///   - {name: report, command: make report, condition: test.status == 'failed'}
     ///                                                                     ^^^^^^
     /// ```
-    "unknown-status", Warning, Check::Workflow(check)
+    "unknown-status", Warning, Check::Workflow(check), fix: suggested, offer: each_status
 }
+
+/// How many of Bernstein's statuses, from the first, a node may end with.
+const BERNSTEIN_ENDINGS: usize = 2;
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {
     let mut judge = |text: &Text, range: Range<usize>, word: &str, known: &[&str], usual: usize| {
         if !known.contains(&word) {
             let span = text.locator(&workflow.sources[0].text).span(range);
-            report.add(
-                span.into(),
-                format!("no status is `{word}`; use {}", one_of(known[..usual].iter().copied())),
-            );
+            let usual = known[..usual].iter().copied();
+            let message = format!("no status is `{word}`; use {}", one_of(usual.clone()));
+            let suggestion = guess(word, usual).map(Suggestion::Replace);
+            report.add(span.into(), Message::from(message).suggesting(suggestion));
         }
     };
     match &workflow.model {
@@ -40,7 +45,7 @@ fn check(workflow: &Workflow, report: &mut Report<'_>) {
                 for (word, range) in
                     guard.condition.iter().flat_map(|condition| condition.statuses())
                 {
-                    judge(&guard.text, range, word, &bernstein::table::STATUSES, 2);
+                    judge(&guard.text, range, word, &bernstein::table::STATUSES, BERNSTEIN_ENDINGS);
                 }
             }
         }
@@ -77,6 +82,16 @@ fn compared_with_status<'a>(
     let other = if is_status(left) { right } else { Some(left).filter(|_| is_status(right))? };
     let is_literal = other.kind != OperandKind::Path && !other.text.contains("${");
     (is_literal && matches!(operator, Operator::Equal | Operator::NotEqual)).then_some(other)
+}
+
+fn each_status(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
+    let usual = match fixer.workflow.model {
+        _ if finding.suggestion.is_some() => &[][..],
+        Model::Rig(_) => &rig::STATUSES,
+        _ => &bernstein::table::STATUSES[..BERNSTEIN_ENDINGS],
+    };
+    let fixes = usual.iter().filter_map(|status| fixer.rewrite(finding.location, status));
+    fixes.map(|fix| fix.certain_if(false)).collect()
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
-use waypost_formats::Workflow;
-use waypost_formats::outline::cycles_among;
+use waypost_formats::edit::Change;
+use waypost_formats::outline::{DefinitionId, Naming, cycles_among};
+use waypost_formats::{Model, Workflow};
 
 use crate::report::Report;
+use crate::{Finding, Fix, Fixer};
 
 rule! {
     /// No path leads from the entry to this state, node or step. The rule is silent when a
@@ -15,7 +17,7 @@ rule! {
     ///   OLD: {prompt: <goto>START</goto>}
     ///   ^^^
     /// ```
-    "unreachable-state", Warning, Check::Workflow(check)
+    "unreachable-state", Warning, Check::Workflow(check), offer: remove
 }
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {
@@ -41,6 +43,33 @@ fn check(workflow: &Workflow, report: &mut Report<'_>) {
             );
         }
     }
+}
+
+fn remove(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
+    let definitions = &fixer.workflow.outline.definitions;
+    let found = definitions.iter().position(|definition| definition.location == finding.location);
+    let fix = |id: DefinitionId| {
+        Some(Fix::new(format!("Remove `{}`", definitions[id].name), removal(fixer, id)?))
+    };
+    Vec::from_iter(found.and_then(fix))
+}
+
+fn removal(fixer: &Fixer<'_>, id: DefinitionId) -> Option<Change> {
+    let (workflow, definition) = (fixer.workflow, &fixer.workflow.outline.definitions[id]);
+    let (layout, name) = (fixer.layout(definition.location.file), definition.location.span);
+    let items = match &workflow.model {
+        _ if definition.naming == Naming::File => {
+            return Some(Change { removed: vec![definition.location.file], ..Change::default() });
+        }
+        Model::Roast(script) => {
+            let names = script.scopes[id].repeats.iter().map(|repeat| repeat.span).chain([name]);
+            names.map(|name| layout.around(name.start()).next()).collect::<Option<Vec<_>>>()?
+        }
+        // The outermost item is the list of them all.
+        _ => vec![Vec::from_iter(layout.around(name.start())).into_iter().nth_back(1)?],
+    };
+    let edits = items.into_iter().map(|item| fixer.remove(definition.location.file, item));
+    edits.collect::<Option<Vec<_>>>().map(Change::from)
 }
 
 #[cfg(test)]

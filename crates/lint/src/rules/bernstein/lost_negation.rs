@@ -1,7 +1,8 @@
-use waypost_formats::Workflow;
 use waypost_formats::bernstein::Dag;
+use waypost_formats::{Location, Workflow};
 
 use crate::report::Report;
+use crate::{Finding, Fix, Fixer};
 
 rule! {
     /// YAML reads a leading `!` as a tag, so Bernstein's own runner drops it and runs the opposite
@@ -16,7 +17,7 @@ rule! {
     ///           ^
     ///     command: make
     /// ```
-    "lost-negation", Warning, Check::Bernstein(check)
+    "lost-negation", Warning, Check::Bernstein(check), fix: quote
 }
 
 fn check(_: &Workflow, dag: &Dag, report: &mut Report<'_>) {
@@ -28,4 +29,12 @@ fn check(_: &Workflow, dag: &Dag, report: &mut Report<'_>) {
              quotes",
         );
     }
+}
+
+fn quote(fixer: &Fixer<'_>, finding: &Finding) -> Option<Fix> {
+    let Location { file, span: negation } = finding.location;
+    let value = fixer.layout(file).around(negation.start()).next()?.value.as_ref()?;
+    let fix = fixer.quote(Location { file, span: negation.cover(value.span) })?;
+    // An anchor may stand between the `!` and the text.
+    (!value.defines_anchor).then_some(fix.certain_if(true))
 }

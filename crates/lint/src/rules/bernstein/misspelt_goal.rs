@@ -4,6 +4,7 @@ use waypost_formats::Workflow;
 use waypost_formats::bernstein::Dag;
 
 use crate::report::Report;
+use crate::{Finding, Fix, Fixer};
 
 rule! {
     /// Only an exact `{goal}` is filled in. With doubled braces the goal arrives inside a pair of
@@ -18,7 +19,7 @@ rule! {
     ///     prompt: Does it achieve {{goal}}?
     ///                             ^^^^^^^^
     /// ```
-    "misspelt-goal", Warning, Check::Bernstein(check)
+    "misspelt-goal", Warning, Check::Bernstein(check), fix: respell
 }
 
 fn check(workflow: &Workflow, dag: &Dag, report: &mut Report<'_>) {
@@ -44,6 +45,10 @@ fn braced_goal(text: &str, start: usize) -> Option<Range<usize>> {
         .filter(|_| word.eq_ignore_ascii_case("goal"))?;
     let doubled = usize::from(text[..start].ends_with('{') && rest.starts_with('}'));
     Some(start - doubled..text.len() - rest.len() + doubled)
+}
+
+fn respell(fixer: &Fixer<'_>, finding: &Finding) -> Option<Fix> {
+    fixer.rewrite(finding.location, "{goal}")
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 use waypost_formats::Workflow;
 use waypost_formats::bernstein::Dag;
+use waypost_formats::suggest::Message;
 
+use crate::fix::suggested;
 use crate::report::Report;
 
 rule! {
@@ -14,12 +16,12 @@ rule! {
     ///   - {id: build, agent: bakend, prompt: Build it}
     ///                        ^^^^^^ did you mean `backend`?
     /// ```
-    "unknown-role", Warning, Check::Bernstein(check)
+    "unknown-role", Warning, Check::Bernstein(check), fix: suggested
 }
 
 fn check(_: &Workflow, dag: &Dag, report: &mut Report<'_>) {
-    for &(span, meant) in &dag.misspelt_roles {
-        report.add(span.into(), format!("this is not a known role; did you mean `{meant}`?"));
+    for (span, guess) in dag.misspelt_roles.iter().cloned() {
+        report.add(span.into(), Message::from("this is not a known role").asking(Some(guess)));
     }
 }
 

@@ -3,6 +3,7 @@ use waypost_formats::outline::{Resolution, Role};
 use waypost_formats::raymond::Scope;
 
 use crate::report::Report;
+use crate::{Finding, Fix, Fixer};
 
 rule! {
     /// A name without an extension fits both a prompt and a script.
@@ -16,7 +17,7 @@ rule! {
     /// --- flow/CHECK.sh
     /// echo '<result>done</result>'
     /// ```
-    "ambiguous-state-resolution", Error, Check::RaymondScope(check)
+    "ambiguous-state-resolution", Error, Check::RaymondScope(check), offer: each_state
 }
 
 fn check(workflow: &Workflow, scope: &Scope, report: &mut Report<'_>) {
@@ -30,4 +31,15 @@ fn check(workflow: &Workflow, scope: &Scope, report: &mut Report<'_>) {
             );
         }
     }
+}
+
+fn each_state(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
+    let (outline, place) = (&fixer.workflow.outline, finding.location);
+    let found = outline.reference_at(place.file, place.span.start());
+    let Some(Resolution::Ambiguous(ids)) = found.map(|it| &it.resolution) else {
+        return Vec::new();
+    };
+    let names =
+        ids.iter().map(|&id| &outline.definitions[id]).map(|it| [&it.name, it.suffix].concat());
+    names.filter_map(|name| Some(fixer.rewrite(place, &name)?.certain_if(false))).collect()
 }

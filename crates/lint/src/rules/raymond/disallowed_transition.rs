@@ -1,7 +1,10 @@
 use rustc_hash::FxHashMap;
+use waypost_formats::Location;
 use waypost_formats::raymond::{Lookup, Scope, State, same_state, split_extension};
 
+use crate::fix::NewItem;
 use crate::report::Report;
+use crate::{Finding, Fix, Fixer};
 
 rule! {
     /// The prompt shows a tag that the state's own rules forbid, so a model that obeys the prompt
@@ -15,7 +18,7 @@ rule! {
     ///     allowed_transitions: [{tag: goto, target: END.md}]
     ///   END: {prompt: <result>done</result>}
     /// ```
-    "disallowed-transition", Warning, Check::RaymondState(check)
+    "disallowed-transition", Warning, Check::RaymondState(check), offer: allow
 }
 
 fn check(scope: &Scope, state: &State, report: &mut Report<'_>) {
@@ -60,6 +63,30 @@ fn check(scope: &Scope, state: &State, report: &mut Report<'_>) {
             report.add(state.at(target.span), message);
         }
     }
+}
+
+fn allow(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
+    Vec::from_iter(fixer.workflow.as_raymond().and_then(|it| add_rule(fixer, it, finding.location)))
+}
+
+/// None where the state's rules are an alias, since others share them.
+fn add_rule(fixer: &Fixer<'_>, scope: &Scope, place: Location) -> Option<Fix> {
+    let mut tags =
+        scope.states.iter().flat_map(|state| state.tags.iter().map(move |tag| (state, tag)));
+    let (state, tag) = tags.find(|(state, tag)| {
+        tag.target.as_ref().is_some_and(|target| state.at(target.span) == place)
+    })?;
+    let layout = fixer.layout(place.file);
+    // In a state's own file there is no such entry, and the keys are at the top.
+    let entry = layout.around(state.location.span.start()).next();
+    let rules =
+        layout.children(entry).find(|it| it.key.as_deref() == Some("allowed_transitions"))?;
+    let names = tag.state_names().filter_map(|(key, name)| Some((key, name.fixed()?)));
+    let fields = [("tag", tag.kind.name())].into_iter().chain(names).collect();
+    let last = layout.children(Some(rules)).last()?;
+    let edit = fixer.append(place.file, last, &NewItem { key: None, fields });
+    let title = format!("Allow `{}` to `{}`", tag.kind.name(), tag.target.as_ref()?.text);
+    Some(Fix::new(title, vec![edit]))
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@ use waypost_formats::fields::not_among;
 use waypost_formats::raymond::table::EFFORTS;
 use waypost_formats::raymond::{Backend, Scope, State};
 
+use crate::fix::suggested;
 use crate::report::Report;
 
 rule! {
@@ -15,13 +16,15 @@ rule! {
     ///     effort: extreme
     ///             ^^^^^^^
     /// ```
-    "invalid-effort", Error, Check::RaymondState(check)
+    "invalid-effort", Error, Check::RaymondState(check), fix: suggested
 }
 
 fn check(scope: &Scope, state: &State, report: &mut Report<'_>) {
     if let (Backend::Claude, Some(effort)) = (&scope.manifest.backend, &state.policy.effort)
         && let Some(complaint) = not_among(&effort.text, EFFORTS)
     {
-        report.add(state.at(effort.span), format!("`effort` {complaint}"));
+        // One such as `xhigh` may be a level that claude has.
+        let is_further_level = EFFORTS.iter().any(|level| effort.text.ends_with(level.value));
+        report.add(state.at(effort.span), complaint.about("`effort`").doubted_if(is_further_level));
     }
 }

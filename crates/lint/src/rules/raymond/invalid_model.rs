@@ -2,6 +2,7 @@ use waypost_formats::fields::not_among;
 use waypost_formats::raymond::table::MODELS;
 use waypost_formats::raymond::{Backend, Scope, State};
 
+use crate::fix::suggested;
 use crate::report::Report;
 
 rule! {
@@ -15,14 +16,14 @@ rule! {
     ///     model: sonet
     ///            ^^^^^ did you mean `sonnet`?
     /// ```
-    "invalid-model", Error, Check::RaymondState(check)
+    "invalid-model", Error, Check::RaymondState(check), fix: suggested
 }
 
 fn check(scope: &Scope, state: &State, report: &mut Report<'_>) {
     if let (Backend::Claude, Some(model)) = (&scope.manifest.backend, &state.policy.model)
         && let Some(complaint) = not_among(&model.text, MODELS)
     {
-        report.add(state.at(model.span), format!("`model` {complaint}"));
+        report.add(state.at(model.span), complaint.about("`model`"));
     }
 }
 

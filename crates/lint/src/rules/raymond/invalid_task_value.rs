@@ -2,6 +2,7 @@ use waypost_formats::fields::not_among;
 use waypost_formats::raymond::table::TASKS;
 use waypost_formats::raymond::{Scope, State};
 
+use crate::fix::suggested;
 use crate::report::Report;
 
 rule! {
@@ -12,13 +13,13 @@ rule! {
     ///   START: {prompt: <reset task="cleanup">START</reset>}
     ///                                ^^^^^^^
     /// ```
-    "invalid-task-value", Error, Check::RaymondState(check)
+    "invalid-task-value", Error, Check::RaymondState(check), fix: suggested
 }
 
 fn check(_: &Scope, state: &State, report: &mut Report<'_>) {
     for task in state.transitions().iter().filter_map(|transition| transition.value("task")) {
         if let Some(complaint) = task.fixed().and_then(|value| not_among(value, TASKS)) {
-            report.add(state.at(task.span), format!("`task` {complaint}"));
+            report.add(state.at(task.span), complaint.about("`task`"));
         }
     }
 }

@@ -2,8 +2,9 @@ use waypost_formats::Workflow;
 use waypost_formats::outline::Role;
 use waypost_formats::raymond::Scope;
 
+use crate::fix::suggested;
 use crate::report::Report;
-use crate::rules::missing_target::report_unresolved;
+use crate::rules::missing_target::{create, report_unresolved};
 
 rule! {
     /// A call or function has no `return`, or its `return` names no state.
@@ -16,7 +17,7 @@ rule! {
     ///                                                           ^^^^^
     ///   HELP: {prompt: <result>done</result>}
     /// ```
-    "missing-return", Error, Check::RaymondScope(check)
+    "missing-return", Error, Check::RaymondScope(check), fix: suggested, offer: create
 }
 
 fn check(workflow: &Workflow, scope: &Scope, report: &mut Report<'_>) {

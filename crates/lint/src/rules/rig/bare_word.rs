@@ -3,6 +3,7 @@ use waypost_formats::rig::Flow;
 use waypost_formats::rig::expression::OperandKind;
 
 use crate::report::Report;
+use crate::{Finding, Fix, Fixer};
 
 rule! {
     /// A bare word on the right of a comparison is text, even if a variable has that name. Write
@@ -15,7 +16,7 @@ rule! {
     ///   - {name: more, command: make, condition: count < limit}
     ///                                                    ^^^^^
     /// ```
-    "bare-word", Warning, Check::Rig(check)
+    "bare-word", Warning, Check::Rig(check), offer: either_meaning
 }
 
 fn check(workflow: &Workflow, flow: &Flow, report: &mut Report<'_>) {
@@ -36,4 +37,11 @@ fn check(workflow: &Workflow, flow: &Flow, report: &mut Report<'_>) {
             }
         }
     }
+}
+
+fn either_meaning(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
+    let word = fixer.workflow.text_at(finding.location);
+    let meanings = [format!("${{{word}}}"), format!("'{word}'")];
+    let fixes = meanings.iter().filter_map(|new| fixer.rewrite(finding.location, new));
+    fixes.map(|fix| fix.certain_if(false)).collect()
 }

@@ -2,6 +2,7 @@ use waypost_formats::Workflow;
 use waypost_formats::rig::table::Tool;
 use waypost_formats::rig::{Action, Flow};
 
+use crate::fix::suggested;
 use crate::report::Report;
 
 rule! {
@@ -14,7 +15,7 @@ rule! {
     ///   - {name: find, tool: gerp, config: {pattern: TODO}}
     ///                        ^^^^ did you mean `grep`?
     /// ```
-    "unknown-tool", Warning, Check::Rig(check)
+    "unknown-tool", Warning, Check::Rig(check), fix: suggested
 }
 
 fn check(_: &Workflow, flow: &Flow, report: &mut Report<'_>) {

@@ -1,5 +1,7 @@
 use waypost_formats::roast::Script;
+use waypost_formats::suggest::{Guess, Message, Suggestion};
 
+use crate::fix::suggested;
 use crate::report::Report;
 
 rule! {
@@ -14,16 +16,18 @@ rule! {
     ///             ^^^^^^ declared with `cmd`
     /// end
     /// ```
-    "wrong-cog-type", Warning, Check::Roast(check)
+    "wrong-cog-type", Warning, Check::Roast(check), fix: suggested
 }
 
 fn check(script: &Script, report: &mut Report<'_>) {
     for accessor in script.checkable_accessors() {
         let mut kinds = script.cogs_read_by(accessor).iter().map(|&id| &script.cogs[id].kind);
         if let Some(kind) = kinds.clone().next()
-            && kinds.all(|kind| *kind != accessor.kind)
+            && kinds.clone().all(|kind| *kind != accessor.kind)
         {
             let message = format!("`{}` is declared with `{kind}`", accessor.name.value);
+            let guess = Guess::new(&*accessor.kind, &**kind).doubted_if(kinds.any(|it| it != kind));
+            let message = Message::from(message).suggesting(Some(Suggestion::Replace(guess)));
             report.add(accessor.keyword.into(), message);
         }
     }

@@ -1,0 +1,44 @@
+//! Where a file's comments and statements are, for those who edit it.
+
+use waypost_syntax::{Span, line_around};
+
+use super::ruby::{self, Ruby};
+
+const BODIES: [&str; 8] =
+    ["program", "body_statement", "block_body", "begin", "then", "else", "do", "ensure"];
+
+/// Both in the order of the text.
+pub struct Layout {
+    pub comments: Vec<Span>,
+    /// Each with the heredocs that follow its last line.
+    pub statements: Vec<Span>,
+}
+
+impl Layout {
+    pub fn of(text: &str) -> Self {
+        let tree = ruby::parse(text);
+        let ruby = Ruby::new(&tree, text);
+        let all = |kind| {
+            let nodes = ruby.nodes.iter().filter(|node| node.kind() == kind);
+            nodes.map(|&node| ruby::span(node)).collect::<Vec<_>>()
+        };
+        let heredocs = all("heredoc_body");
+        let with_heredocs = |mut span: Span| {
+            for body in &heredocs[heredocs.partition_point(|body| body.start() < span.end())..] {
+                if body.start() > line_around(text, span.end()).end + "\r\n".len() {
+                    break;
+                }
+                span = span.cover(*body);
+            }
+            span
+        };
+        let bodies = ruby.nodes.iter().filter(|node| BODIES.contains(&node.kind()));
+        let mut statements: Vec<_> = bodies
+            .flat_map(|&body| ruby.children(body))
+            .map(ruby::span)
+            .map(with_heredocs)
+            .collect();
+        statements.sort_by_key(|statement| statement.start());
+        Self { comments: all("comment"), statements }
+    }
+}

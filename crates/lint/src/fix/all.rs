@@ -1,0 +1,85 @@
+//! Applies every certain fix.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use waypost_formats::edit::Change;
+use waypost_formats::fault::{Fault, FaultKind};
+use waypost_formats::{FileId, Files, Location, Workflow};
+
+use super::{Fix, Fixer};
+use crate::{Finding, check};
+
+/// A fix may uncover another, as a corrected key does a typo in its value, but not for long.
+const MAX_ROUNDS: usize = 64;
+
+pub struct Fixed {
+    /// As it is with the new texts.
+    pub workflow: Workflow,
+    /// The new text of each changed file, by its index in `workflow.sources`.
+    pub texts: BTreeMap<FileId, String>,
+    /// How many fixes were applied.
+    pub count: usize,
+}
+
+/// Applies the certain fixes of the `wanted` findings until none is left. It writes no file.
+pub fn fix_all(
+    mut workflow: Workflow,
+    files: &dyn Files,
+    wanted: &dyn Fn(&Finding) -> bool,
+) -> Fixed {
+    let (mut changed, mut count) = (BTreeSet::new(), 0);
+    for _ in 0..MAX_ROUNDS {
+        let fixes = compatible_fixes(&workflow, wanted);
+        let Some((applied, fixed)) = apply_sound(&workflow, files, &fixes) else { break };
+        changed.extend(applied.iter().flat_map(|fix| &fix.change.edits).map(|it| it.location.file));
+        count += applied.len();
+        workflow = fixed;
+    }
+    let texts = changed.into_iter().map(|file| (file, workflow.sources[file].text.clone()));
+    Fixed { texts: texts.collect(), workflow, count }
+}
+
+/// Of two fixes that touch, the later waits for the next round.
+fn compatible_fixes(workflow: &Workflow, wanted: &dyn Fn(&Finding) -> bool) -> Vec<Fix> {
+    let (fixer, findings) = (Fixer::new(workflow), check(workflow));
+    let with_reach = |fix: Fix| {
+        let places = fix.change.edits.iter().map(|edit| edit.location);
+        Some((places.reduce(|a, b| Location { span: a.span.cover(b.span), ..a })?, fix))
+    };
+    let certain = findings.iter().filter(|it| wanted(it)).filter_map(|it| fixer.certain_fix(it));
+    let mut fixes: Vec<_> = certain.filter_map(with_reach).collect();
+    fixes.sort_by_key(|&(reach, _)| reach);
+    fixes.dedup_by(|(next, _), (kept, _)| kept.touches(next.file, next.span.start()));
+    fixes.into_iter().map(|(_, fix)| fix).collect()
+}
+
+/// Applies those of `fixes` that break nothing, which it finds by halving. None if there are none.
+fn apply_sound<'a>(
+    workflow: &Workflow,
+    files: &dyn Files,
+    fixes: &'a [Fix],
+) -> Option<(Vec<&'a Fix>, Workflow)> {
+    let apply = |fixes: Vec<&'a Fix>| {
+        let edits: Vec<_> = fixes.iter().flat_map(|fix| fix.change.edits.clone()).collect();
+        let fixed = Change::from(edits).preview(workflow, files).ok()?;
+        (breakage(&fixed) <= breakage(workflow)).then_some((fixes, fixed))
+    };
+    if fixes.is_empty() {
+        return None;
+    }
+    apply(fixes.iter().collect()).or_else(|| {
+        let (left, right) = (fixes.len() > 1).then(|| fixes.split_at(fixes.len() / 2))?;
+        match (apply_sound(workflow, files, left), apply_sound(workflow, files, right)) {
+            (Some(left), Some(right)) => apply([&*left.0, &*right.0].concat()).or(Some(left)),
+            (left, right) => left.or(right),
+        }
+    })
+}
+
+/// How many faults mean that some text is not read as it was meant.
+pub(super) fn breakage(workflow: &Workflow) -> usize {
+    use FaultKind::{DuplicateKey, FrontMatter, RubySyntax, Syntax};
+    let is_break =
+        |it: &&Fault| matches!(it.kind, Syntax | RubySyntax | FrontMatter | DuplicateKey);
+    workflow.faults.iter().filter(is_break).count()
+}

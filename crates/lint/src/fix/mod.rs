@@ -1,0 +1,108 @@
+//! Fixes, which are worked out only when they are asked for. What to write is each rule's own
+//! affair, and how to write it is here.
+
+mod all;
+mod spelling;
+mod structure;
+#[cfg(test)]
+mod tests;
+
+use std::cell::OnceCell;
+
+pub use all::{Fixed, fix_all};
+pub(crate) use spelling::suggested;
+pub(crate) use structure::NewItem;
+use waypost_formats::edit::{Change, Edit};
+use waypost_formats::fault::FaultKind;
+use waypost_formats::raymond::ScopeKind;
+use waypost_formats::{FileId, Location, Workflow};
+use waypost_syntax::Span;
+
+use crate::ignore::{self, Comment};
+use crate::layout::Layout;
+use crate::{Finding, RULES, Rule};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub title: String,
+    /// Whether it is the one clear answer, and so may be applied without asking. Such a fix only
+    /// edits text.
+    pub is_certain: bool,
+    pub change: Change,
+}
+
+impl Fix {
+    /// One that is not certain.
+    pub(crate) fn new(title: impl Into<String>, change: impl Into<Change>) -> Self {
+        Self { title: title.into(), is_certain: false, change: change.into() }
+    }
+
+    pub(crate) fn certain_if(self, is_certain: bool) -> Self {
+        Self { is_certain, ..self }
+    }
+}
+
+/// The ways to be rid of a finding, the likeliest first. For many findings, use one [`Fixer`].
+pub fn fixes(workflow: &Workflow, finding: &Finding) -> Vec<Fix> {
+    Fixer::new(workflow).fixes(finding)
+}
+
+/// Works out the fixes for one workflow's findings, and parses each file at most once for them.
+pub struct Fixer<'a> {
+    pub(crate) workflow: &'a Workflow,
+    layouts: Vec<OnceCell<Layout<'a>>>,
+    comments: OnceCell<Vec<Comment>>,
+    /// A syntax error may hide the very name that was meant.
+    is_fully_read: bool,
+}
+
+impl<'a> Fixer<'a> {
+    pub fn new(workflow: &'a Workflow) -> Self {
+        Self {
+            workflow,
+            layouts: workflow.sources.iter().map(|_| OnceCell::new()).collect(),
+            comments: OnceCell::new(),
+            is_fully_read: workflow.faults.iter().all(|fault| fault.kind != FaultKind::Syntax),
+        }
+    }
+
+    /// The likeliest comes first, and ignoring the finding last.
+    pub fn fixes(&self, finding: &Finding) -> Vec<Fix> {
+        let Some(rule) = self.rule_of(finding) else { return Vec::new() };
+        let offers = rule.offer.map_or_else(Vec::new, |offer| offer(self, finding));
+        self.likeliest(finding).into_iter().chain(offers).chain(self.ignore(finding)).collect()
+    }
+
+    /// The fix that [`fix_all`] would apply.
+    pub fn certain_fix(&self, finding: &Finding) -> Option<Fix> {
+        self.likeliest(finding).filter(|fix| fix.is_certain)
+    }
+
+    fn likeliest(&self, finding: &Finding) -> Option<Fix> {
+        let fix = self.rule_of(finding)?.fix?(self, finding)?;
+        Some(Fix { is_certain: fix.is_certain && self.is_fully_read, ..fix })
+    }
+
+    /// None for a finding in text that cannot be written back as it was read.
+    fn rule_of(&self, finding: &Finding) -> Option<&'static Rule> {
+        let is_zip = self.workflow.as_raymond().is_some_and(|scope| scope.kind == ScopeKind::Zip);
+        let is_writable =
+            !is_zip && !self.workflow.sources.get(finding.location.file)?.is_malformed;
+        RULES.iter().find(|rule| rule.id == finding.rule).filter(|_| is_writable)
+    }
+
+    fn ignore(&self, finding: &Finding) -> Option<Fix> {
+        let comments = self.comments.get_or_init(|| ignore::comments(self.workflow));
+        let layout = self.layout(finding.location.file);
+        let edit = ignore::edit_for(self.workflow, layout, comments, finding)?;
+        Some(Fix::new(format!("Ignore `{}` here", finding.rule), vec![edit]))
+    }
+
+    pub(crate) fn layout(&self, file: FileId) -> &Layout<'a> {
+        self.layouts[file].get_or_init(|| Layout::of(self.workflow, file))
+    }
+}
+
+pub(crate) fn edit(file: FileId, span: impl Into<Span>, text: impl Into<String>) -> Edit {
+    Edit { location: Location { file, span: span.into() }, text: text.into() }
+}

@@ -1,0 +1,175 @@
+//! Comments that silence findings, such as `# waypost: ignore[unreachable-state]`.
+
+use std::ops::Range;
+
+use memchr::memmem::Finder;
+use rustc_hash::FxHashMap;
+use waypost_formats::edit::Edit;
+use waypost_formats::raymond::ScopeKind;
+use waypost_formats::{FileId, Location, Workflow};
+use waypost_syntax::Span;
+
+use crate::Finding;
+use crate::layout::Layout;
+
+const MARKER: &str = "waypost:";
+
+pub(crate) struct Comment {
+    /// From `waypost` to the closing bracket.
+    pub(crate) location: Location,
+    /// The ids between the brackets.
+    pub(crate) rules: Vec<Span>,
+    /// The lines that it is about.
+    scope: Range<usize>,
+}
+
+/// In the order of the files and their text.
+pub(crate) fn comments(workflow: &Workflow) -> Vec<Comment> {
+    let (finder, mut comments) = (Finder::new(MARKER), Vec::new());
+    for (file, source) in workflow.sources.iter().enumerate() {
+        let mut layout = None;
+        for at in finder.find_iter(source.text.as_bytes()) {
+            let rest = source.text[at + MARKER.len()..].trim_start_matches(' ');
+            if let Some(rest) = rest.strip_prefix("ignore")
+                && !rest.starts_with(char::is_alphanumeric)
+            {
+                let layout = layout.get_or_insert_with(|| Layout::of(workflow, file));
+                comments.extend(read(layout, file, at..source.text.len() - rest.len()));
+            }
+        }
+    }
+    comments
+}
+
+/// `words` is the place of `waypost: ignore`.
+fn read(layout: &Layout<'_>, file: FileId, words: Range<usize>) -> Option<Comment> {
+    let (text, (opener, closer)) = (layout.text, layout.delimiters_at(words.start));
+    let start = text[..words.start].trim_end_matches([' ', '\t']).strip_suffix(opener)?.len();
+    if !layout.opens_comment(start) {
+        return None;
+    }
+    let line = layout.line(start);
+    let rest = &text[words.end..line.end];
+    let (mut rules, mut end) = (Vec::new(), words.end);
+    if let Some((list, _)) = rest.trim_start().strip_prefix('[').and_then(|it| it.split_once(']')) {
+        end = line.end - rest.trim_start().len() + 1;
+        for part in list.split(',') {
+            let (id, start) = (part.trim(), end + part.len() - part.trim_start().len());
+            rules.extend((!id.is_empty()).then(|| Span::new(start, start + id.len())));
+            end += part.len() + 1;
+        }
+    }
+    let is_alone = start == layout.code_start(start) && rest.trim_end().ends_with(closer.trim());
+    let scope = if is_alone { entry_below(layout, start).unwrap_or(line) } else { line };
+    Some(Comment { location: Location { file, span: Span::new(words.start, end) }, rules, scope })
+}
+
+/// The lines of the entry, statement or paragraph that follows a comment.
+fn entry_below(layout: &Layout<'_>, comment: usize) -> Option<Range<usize>> {
+    let (opener, _) = layout.delimiters_at(comment);
+    let code = |line: &Range<usize>| layout.text[line.clone()].trim();
+    let is_code = |line: &Range<usize>| !code(line).is_empty() && !code(line).starts_with(opener);
+    let mut lines = layout.lines_below(comment);
+    let first = lines.find(|line| is_code(line) && code(line) != "---")?;
+    let end = if layout.is_markdown_at(comment) {
+        lines.take_while(|line| !code(line).is_empty()).last().map(|line| line.end)
+    } else if let Some(end) = layout.within(first.clone()).map(|item| item.span.end()).max() {
+        Some(layout.line(end).end)
+    } else {
+        let depth = |line: &Range<usize>| layout.indent(line.start).len();
+        let nested = lines.filter(is_code).take_while(|line| depth(line) > depth(&first));
+        nested.last().map(|line| line.end)
+    };
+    Some(first.start..end.unwrap_or(first.end))
+}
+
+/// Drops the findings that a comment silences. One that refuses a run always stays.
+pub(crate) fn silence(workflow: &Workflow, comments: &[Comment], findings: &mut Vec<Finding>) {
+    if comments.is_empty() {
+        return;
+    }
+    let mut scopes = FxHashMap::<_, Vec<Range<usize>>>::default();
+    for Comment { location: Location { file, .. }, rules, scope } in comments {
+        for &rule in rules {
+            let all = scopes.entry((*file, &workflow.sources[*file].text[rule])).or_default();
+            // Scopes come in order, so joining those that overlap leaves them fit to be searched.
+            match all.last_mut() {
+                Some(last) if scope.start <= last.end => last.end = last.end.max(scope.end),
+                _ => all.push(scope.clone()),
+            }
+        }
+    }
+    findings.retain(|Finding { rule, location, is_fatal, .. }| {
+        let at = location.span.start();
+        let is_silenced = scopes.get(&(location.file, *rule)).is_some_and(|scopes| {
+            let next = scopes.get(scopes.partition_point(|scope| scope.end < at));
+            next.is_some_and(|scope| scope.start <= at) || is_about_file(workflow, *location)
+        });
+        *is_fatal || !is_silenced
+    });
+}
+
+/// A finding about a state in a folder stands on the file's first line, which may be `---` or a
+/// shebang. So a comment anywhere in the file silences it.
+fn is_about_file(workflow: &Workflow, location: Location) -> bool {
+    workflow.as_raymond().filter(|scope| scope.kind != ScopeKind::Yaml).is_some_and(|scope| {
+        scope.states.binary_search_by_key(&location, |state| state.location).is_ok()
+    })
+}
+
+/// The edit that silences `finding`, where a comment can.
+pub(crate) fn edit_for(
+    workflow: &Workflow,
+    layout: &Layout<'_>,
+    comments: &[Comment],
+    finding: &Finding,
+) -> Option<Edit> {
+    if finding.is_fatal || layout.is_json || layout.has_errors {
+        return None;
+    }
+    let (file, offset) = (finding.location.file, finding.location.span.start());
+    let is_about_file = is_about_file(workflow, finding.location);
+    let line = if is_about_file {
+        let must_stay_first = layout.root().is_some() || layout.text.starts_with("#!");
+        if must_stay_first { layout.next_line(0) } else { 0 }
+    } else {
+        head_of_entry(layout, offset)?
+    };
+    let insert = |at, text| Edit { location: Location { file, span: Span::empty(at) }, text };
+    let existing = comments.iter().filter(|comment| comment.location.file == file).find(|it| {
+        let covers = (it.scope.start..=it.scope.end).contains(&offset);
+        is_about_file || covers && it.scope.start >= line
+    });
+    if let Some(last) = existing.and_then(|comment| comment.rules.last()) {
+        return Some(insert(last.end(), format!(", {}", finding.rule)));
+    }
+    // A shebang with no line break has no line below it.
+    if line > 0 && line == layout.line(0).end {
+        return None;
+    }
+    let (opener, closer) = layout.delimiters_at(line);
+    let (indent, rule, newline) = (layout.indent(line), finding.rule, layout.newline);
+    Some(insert(line, format!("{indent}{opener} {MARKER} ignore[{rule}]{closer}{newline}")))
+}
+
+/// The start of the nearest line, at or above `offset`, over which a comment may be put.
+fn head_of_entry(layout: &Layout<'_>, offset: usize) -> Option<usize> {
+    let mut lines = layout.lines_up_from(offset);
+    if layout.is_markdown_at(offset) {
+        return lines.next().map(|line| line.start);
+    } else if layout.is_script() {
+        let line = lines.find(|line| layout.begins_command(line))?;
+        let is_in_reach = |at| layout.indent(at).len() > layout.indent(line.start).len();
+        return (offset <= line.end || is_in_reach(offset)).then_some(line.start);
+    }
+    // An item that begins further right shares its line with the one that holds it, or with a
+    // neighbour, and a comment covers them all.
+    let line = layout.line(layout.around(offset).next().map_or(offset, |item| item.span.start()));
+    let is_inside_text =
+        layout.scalar_at(line.start).is_some_and(|(it, _)| it.span.start() < line.start);
+    let is_in_entry = layout.within(line.clone()).next().is_some();
+    (is_in_entry && !is_inside_text).then_some(line.start)
+}
+
+#[cfg(test)]
+mod tests;
