@@ -6,8 +6,8 @@ use std::path::Path;
 use waypost_syntax::{Span, Text, line_around, yaml};
 
 use super::policy::misspelt_rule_keys;
+use super::recognize::{transitions, uses_a_tag};
 use super::table::{self, DIALECT};
-use super::tags::{self, TagKind};
 use super::{Language, Manifest, Policy, Scope, ScopeKind, State, split_extension};
 use crate::fault::{Fault, FaultKind, Gravity};
 use crate::validate::validate;
@@ -31,7 +31,7 @@ fn state_of(file_name: &str) -> Option<(&str, Language)> {
 
 /// Whether a file's text shows something that only a state would.
 pub(crate) fn shows_protocol(text: &str) -> bool {
-    has_rules(text) || tags::find(text).iter().any(|tag| tag.kind != TagKind::Print)
+    has_rules(text) || transitions(text).next().is_some()
 }
 
 fn has_rules(text: &str) -> bool {
@@ -63,17 +63,23 @@ pub(crate) fn read_folder(
     let states = || names.iter().filter_map(|file_name| Some((file_name, state_of(file_name)?)));
     // Dropping the `./` keeps paths in findings as the user would write them.
     let path_of = |name: &String| folder.strip_prefix(".").unwrap_or(folder).join(name);
-    let any_file = |test: fn(&str) -> bool, wanted: fn(Language) -> bool| {
+    let any_file = |test: &dyn Fn(&str) -> bool, wanted: fn(Language) -> bool| {
         states().any(|(name, (_, language))| {
             wanted(language) && files.source(&path_of(name)).is_ok_and(|source| test(&source.text))
         })
     };
-    let has_entry = states().any(|(_, (name, _))| Scope::ENTRY_NAMES.contains(&name));
+    let is_prompt = |language| language == Language::Markdown;
+    let stems: Vec<_> = states().map(|(_, (name, _))| name).collect();
     let is_scope = match options.recognition {
-        Recognition::As(_) => states().next().is_some(),
-        Recognition::Lenient if has_entry => true,
-        Recognition::Strict if has_entry => any_file(shows_protocol, |_| true),
-        _ => any_file(has_rules, |language| language == Language::Markdown),
+        Recognition::As(_) => !stems.is_empty(),
+        Recognition::Lenient if Scope::ENTRY_NAMES.iter().any(|name| stems.contains(name)) => true,
+        Recognition::Strict if stems.contains(&"1_START") => any_file(&shows_protocol, |_| true),
+        // Manuals have a `START.md` too.
+        Recognition::Strict if stems.contains(&"START") => {
+            any_file(&|text| has_rules(text) || uses_a_tag(text, &stems), is_prompt)
+                || any_file(&shows_protocol, |language| language != Language::Markdown)
+        }
+        _ => any_file(&has_rules, is_prompt),
     };
     if !is_scope {
         return Err(LoadError::not_a_workflow(

@@ -191,7 +191,7 @@ const SCRIPTS: &[Field] = &[
     Field::new("bat", TEXT, "The script for Windows, as a batch file.").fits(not_a_prompt),
 ];
 
-const STATE: Record = Record::new(
+pub(super) const STATE: Record = Record::new(
     "a state",
     &[
         &[Field::new(

@@ -12,11 +12,6 @@ use crate::suggest::Message;
 use crate::validate::validate;
 use crate::{Model, Platform, Source, Workflow};
 
-/// Whether `states` holds something that only a Raymond state would be.
-pub(crate) fn shows_states(root: &Node) -> bool {
-    root.get("states").is_some_and(holds_a_state)
-}
-
 /// Whether a file that the user named is meant to be a scope.
 pub(crate) fn suggests_states(root: &Node) -> bool {
     root.entry("states").is_some() || holds_a_state(root)

@@ -26,9 +26,11 @@ use crate::{Files, Format, PathKind, catalog};
 
 pub const STATUSES: [&str; 5] = ["success", "error", "skipped", "running", "pending"];
 
-/// Whether the document has a step that only Rig's would be. Drone's files have a `kind`, and
-/// Buildkite's steps a `label`.
+/// Whether the document has a step that only Rig's would be. Drone's files have a `kind`.
 pub(crate) fn shows_steps(root: &Node) -> bool {
+    const BUILDKITE_KEYS: [&str; 7] =
+        ["label", "key", "block", "input", "group", "agents", "plugins"];
+    let is_buildkites = |step: &Node| BUILDKITE_KEYS.iter().any(|key| step.entry(key).is_some());
     let is_step = |step: &Node| match step.get("type").and_then(Node::as_text) {
         Some(name) => StepType::from_name(name).is_some(),
         None => StepType::detect(|key| {
@@ -39,7 +41,7 @@ pub(crate) fn shows_steps(root: &Node) -> bool {
     root.entry("name").is_some()
         && root.entry("kind").is_none()
         && root.get("steps").is_some_and(|steps| {
-            steps.items().iter().any(|step| is_step(step) && step.entry("label").is_none())
+            steps.items().iter().any(|step| is_step(step) && !is_buildkites(step))
         })
 }
 
