@@ -29,12 +29,20 @@ impl Lint {
     pub(crate) fn new(format: &Format, text: &str) -> Self {
         let (scratch, file) =
             (Scratch::with(format.file, &[text, format.fault].concat()), format.file);
-        time_process(scratch.waypost(&["lint", "--json", file]), 1, format.fault_check);
+        time_process(
+            scratch.waypost(&["lint", "--json", "--no-shellcheck", file]),
+            1,
+            format.fault_check,
+        );
         scratch.write(file, text);
         Self { scratch, file }
     }
 
     pub(crate) fn time(&self) -> Duration {
-        time_process(self.scratch.waypost(&["lint", "--json", self.file]), 0, "[]")
+        time_process(
+            self.scratch.waypost(&["lint", "--json", "--no-shellcheck", self.file]),
+            0,
+            "[]",
+        )
     }
 }

@@ -6,9 +6,11 @@ use std::{env, fs};
 use waypost_formats::fields::{Field, Presence, Record, Shape};
 use waypost_formats::{bernstein, raymond, rig, roast};
 
+use crate::support::Project;
+
 #[track_caller]
-fn assert_current(page: &str, text: &str) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(page);
+pub(crate) fn assert_current(file: &str, text: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file);
     if env::var_os("UPDATE_DOCS").is_some() {
         fs::write(&path, text).unwrap();
     }
@@ -24,15 +26,9 @@ fn the_rule_reference_is_current() {
 tests. Carets mark what is flagged, and `--- PATH` begins a file of a folder.
 "
     .to_owned();
-    for rule in waypost_lint::RULES {
-        page += &format!(
-            "\n## `{}`\n\nSeverity: {}.\n\n{}",
-            rule.id,
-            rule.severity,
-            rule.documentation()
-        );
-    }
-    assert_current("rules.md", &page);
+    page += "\n";
+    page += &Project::new().waypost(&["explain", "--all"]).exits(0).stdout;
+    assert_current("docs/rules.md", &page);
 }
 
 #[test]
@@ -47,6 +43,7 @@ fn the_field_reference_is_current() {
         ("Bernstein", bernstein::table::MANIFEST),
         ("Bernstein with phases", bernstein::table::LEGACY),
         ("Rig", rig::table::WORKFLOW),
+        ("Settings", waypost_settings::table::FILE),
     ] {
         page += &format!("\n## {title}\n");
         let mut records = Vec::new();
@@ -64,7 +61,7 @@ fn the_field_reference_is_current() {
     }
     page += "\n## Roast\n";
     page.extend([&roast::table::GLOBAL].into_iter().chain(roast::table::TYPES).map(cog_section));
-    assert_current("fields.md", &page);
+    assert_current("docs/fields.md", &page);
 }
 
 fn cog_section(kind: &roast::table::CogType) -> String {

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{export, init, lint, list, run, runs};
+use crate::commands::{export, init, lint, list, reference, run, runs};
+use crate::schema::Subject;
 
 /// Check, edit and run AI-agent workflow files
 #[derive(Parser)]
@@ -26,6 +27,8 @@ pub(crate) enum Command {
     /// Check workflows without running them
     #[command(alias = "validate")]
     Lint(lint::Arguments),
+    /// Explain a lint rule, or list them all
+    Explain(reference::ExplainArguments),
     /// Run a workflow
     #[command(alias = "execute")]
     Run(run::RunArguments),
@@ -43,6 +46,8 @@ pub(crate) enum Command {
     Diagram(export::Arguments),
     /// Write a Raymond folder or zip as one YAML file
     Convert(export::Arguments),
+    /// Print the JSON Schema of a format, or of waypost.toml
+    Schema { format: Subject },
     /// Serve an editor over the Language Server Protocol, on stdin and stdout
     Lsp {
         /// Accepted for clients that always pass it

@@ -13,14 +13,14 @@ use crate::terminal::short_path;
 /// A finding that no longer needs its workflow. Positions count characters, from 1.
 #[derive(Serialize)]
 pub(crate) struct Placed {
-    file: String,
-    line: usize,
-    column: usize,
-    end_line: usize,
-    end_column: usize,
+    pub(crate) file: String,
+    pub(crate) line: usize,
+    pub(crate) column: usize,
+    pub(crate) end_line: usize,
+    pub(crate) end_column: usize,
     pub(crate) severity: Severity,
-    check: &'static str,
-    message: String,
+    pub(crate) check: &'static str,
+    pub(crate) message: String,
     /// The first line, and what to underline in it.
     #[serde(skip)]
     excerpt: Option<(String, Range<usize>)>,

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod findings;
+mod schema;
 mod search;
 mod terminal;
 
@@ -26,6 +27,8 @@ fn main() -> ExitCode {
     };
     let outcome = match command {
         Command::Lint(arguments) => commands::lint::lint(&arguments),
+        Command::Explain(arguments) => commands::reference::explain(&arguments),
+        Command::Schema { format } => commands::reference::schema(format),
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Resume(arguments) => commands::run::resume(arguments),
         Command::Runs(arguments) => commands::runs::runs(arguments),

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use ignore::{WalkBuilder, WalkState};
-use waypost_formats::{is_searched, root_of};
+use waypost_formats::is_searched;
 
-/// What to load for each file under `folder` that git does not ignore.
+/// Leaves out what git ignores.
 pub(crate) fn search(folder: &Path, max_depth: Option<usize>) -> Vec<PathBuf> {
     let found = Mutex::new(Vec::new());
     let mut walk = WalkBuilder::new(folder);
@@ -20,7 +20,7 @@ pub(crate) fn search(folder: &Path, max_depth: Option<usize>) -> Vec<PathBuf> {
             if let Some(entry) =
                 entry.ok().filter(|entry| is_searched(entry.path()) && entry.path().is_file())
             {
-                found.lock().expect("pushing does not panic").push(tidy(root_of(entry.path())));
+                found.lock().expect("pushing does not panic").push(tidy(entry.path()));
             }
             WalkState::Continue
         })

@@ -1,4 +1,5 @@
 use waypost_formats::LoadError;
+use waypost_settings::SettingsError;
 
 use crate::Checked;
 use crate::store::StoreError;
@@ -8,6 +9,8 @@ use crate::store::StoreError;
 pub enum Error {
     #[error(transparent)]
     Load(#[from] LoadError),
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
     #[error("{} cannot be run until its errors are fixed", .0.workflow.path.display())]
     Refused(Box<Checked>),
     #[error(transparent)]

@@ -17,7 +17,6 @@ mod roast;
 mod run;
 mod schedule;
 mod seam;
-mod settings;
 pub mod store;
 
 pub use error::Error;

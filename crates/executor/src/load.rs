@@ -7,8 +7,11 @@ use std::sync::Arc;
 use waypost_formats::catalog::{self, DiskAndBundle};
 use waypost_formats::raymond::Target;
 use waypost_formats::suggest::did_you_mean;
-use waypost_formats::{Disk, Format, LoadOptions, Location, Platform, Workflow, is_searched};
+use waypost_formats::{
+    Disk, Files, Format, LoadOptions, Location, Platform, Workflow, is_searched,
+};
 use waypost_lint::Finding;
+use waypost_settings::Lookup;
 use waypost_syntax::{LineIndex, Unit};
 
 use crate::{Error, Place};
@@ -51,23 +54,33 @@ impl fmt::Debug for Checked {
 
 impl Checked {
     /// Refuses what the format's own runner would refuse.
-    pub fn load(target: &Target, platform: Platform) -> Result<Self, Error> {
+    pub fn load(target: &Target, platform: Platform, lookup: &Lookup) -> Result<Self, Error> {
+        let settings = match Disk.kind(&target.scope) {
+            Some(_) => lookup.settings_of(&target.scope, &Disk)?,
+            // A bundled workflow is no file of the project.
+            None => Arc::default(),
+        };
         let workflow =
-            Workflow::load(&target.scope, target.load_options(platform), &DiskAndBundle)?;
+            settings.load(&target.scope, target.load_options(platform), &DiskAndBundle)?;
         let mut findings = waypost_lint::check(&workflow);
         if target.state.is_some() {
             findings.retain(|finding| !finding.rule.ends_with("-entry-point"));
         }
-        let checked = Self { workflow, findings };
-        if checked.findings.iter().any(|finding| finding.is_fatal) {
-            return Err(Error::Refused(Box::new(checked)));
+        // A refusal shows its reasons, whatever severities are set.
+        if findings.iter().any(|finding| finding.is_fatal) {
+            return Err(Error::Refused(Box::new(Self { workflow, findings })));
         }
-        Ok(checked)
+        settings.adjust(&mut findings);
+        Ok(Self { workflow, findings })
     }
 
     /// For a workflow that another runs, with any reason against it on one line.
-    pub(crate) fn load_as(format: Format, target: &Target) -> Result<Self, String> {
-        match Self::load(target, Platform::default()) {
+    pub(crate) fn load_as(
+        format: Format,
+        target: &Target,
+        lookup: &Lookup,
+    ) -> Result<Self, String> {
+        match Self::load(target, Platform::default(), lookup) {
             Ok(checked) if checked.workflow.format() == format => Ok(checked),
             Ok(_) => Err(format!("{} is not a {format:?} workflow", target.scope.display())),
             Err(Error::Refused(checked)) => Err(checked.refusal().unwrap_or_default()),

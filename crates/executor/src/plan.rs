@@ -1,18 +1,20 @@
 //! What is settled, and what is refused, before a run begins. This is the one place that chooses
 //! between the interpreters.
 
-use waypost_formats::{Format, Model, Platform};
+use std::sync::Arc;
+
+use waypost_formats::{Disk, Format, Model, Platform};
+use waypost_settings::{Lookup, Settings};
 
 use crate::load::find_target;
 use crate::seam::{Halt, Seam};
-use crate::settings::Settings;
 use crate::{Checked, Ending, Error, Launch, bernstein, raymond, rig, roast};
 
 /// A workflow that has been loaded and checked, and how it is to be run.
 pub struct Plan {
     pub checked: Checked,
     pub(crate) launch: Launch,
-    pub(crate) settings: Settings,
+    pub(crate) settings: Arc<Settings>,
     pub(crate) setup: Setup,
 }
 
@@ -34,12 +36,15 @@ impl Plan {
 
     pub(crate) fn for_resume(mut launch: Launch) -> Result<Self, Error> {
         let target = find_target(&launch.directory, &launch.target)?;
-        let checked = Checked::load(&target, Platform::default())?;
+        let lookup = Lookup::new(&launch.directory);
+        let checked = Checked::load(&target, Platform::default(), &lookup)?;
         // A name may mean another file by the time of a resume.
         if target.state.is_none() && launch.directory.join(&launch.target) != target.scope {
             launch.target = target.scope;
         }
-        let (settings, format) = (Settings::find(&launch.directory)?, checked.workflow.format());
+        // What an agent may do is up to the project that it works in, wherever the workflow lies.
+        let settings = lookup.settings_of(&launch.directory, &Disk)?;
+        let format = checked.workflow.format();
         check_options(format, &launch, target.state.is_some())?;
         let setup = match format {
             Format::Raymond => {

@@ -92,11 +92,7 @@ impl Files for Disk {
 }
 
 /// Reads to the end, unless that is further than `limit`, whatever `claimed_size` says.
-pub(crate) fn read_limited(
-    reader: impl Read,
-    claimed_size: u64,
-    limit: u64,
-) -> io::Result<Vec<u8>> {
+pub fn read_limited(reader: impl Read, claimed_size: u64, limit: u64) -> io::Result<Vec<u8>> {
     if claimed_size <= limit {
         let mut bytes = Vec::with_capacity(claimed_size as usize + 1);
         if reader.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit {

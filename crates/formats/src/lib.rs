@@ -17,7 +17,7 @@ pub mod suggest;
 mod validate;
 mod workflow;
 
-pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, PathKind, Source};
+pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, PathKind, Source, read_limited};
 pub use recognize::{
     LoadError, LoadOptions, Recognition, is_json, is_searched, may_be_workflow, root_of,
 };

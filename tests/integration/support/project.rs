@@ -62,6 +62,19 @@ impl Project {
         fs::write(path, content).unwrap();
     }
 
+    /// Copies the files of a folder of `fixtures/`, and gives their paths in the project.
+    pub(crate) fn copy_fixture(&self, name: &str) -> Vec<String> {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name);
+        let walk = ignore::WalkBuilder::new(&folder).standard_filters(false).build();
+        let files = walk.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
+        let copy = |file: PathBuf| {
+            let path = file.strip_prefix(&folder).unwrap().to_str().unwrap().to_owned();
+            self.write(&path, fs::read(file).unwrap());
+            path
+        };
+        files.map(copy).collect()
+    }
+
     /// Empty if there is no such file.
     pub(crate) fn read(&self, path: &str) -> String {
         fs::read_to_string(self.path(path)).unwrap_or_default()

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow};
 use waypost_executor::{Checked, find_target};
 use waypost_formats::raymond;
 use waypost_formats::{Disk, Model, Platform};
+use waypost_settings::Lookup;
 
 use crate::commands::run::show_refusal;
 use crate::terminal;
@@ -49,7 +50,8 @@ pub(crate) fn convert(arguments: &Arguments) -> Result<ExitCode> {
 impl Arguments {
     fn load(&self) -> Result<Checked> {
         let platform = if self.win { Platform::Windows } else { Platform::default() };
-        Ok(Checked::load(&find_target(&env::current_dir()?, &self.path)?, platform)
+        let here = env::current_dir()?;
+        Ok(Checked::load(&find_target(&here, &self.path)?, platform, &Lookup::new(&here))
             .inspect_err(show_refusal)?)
     }
 

@@ -1,15 +1,16 @@
 //! `waypost list`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::env;
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
 use waypost_formats::catalog::{self, DiskAndBundle, Origin};
-use waypost_formats::{LoadOptions, Model, Recognition, Workflow};
+use waypost_formats::{Disk, LoadOptions, Model, PathKind, Recognition, Workflow, root_of};
+use waypost_settings::Lookup;
 
 use crate::search::search;
 use crate::terminal::{printable, short_path};
@@ -46,32 +47,32 @@ pub(crate) fn list(arguments: &Arguments) -> Result<ExitCode> {
         (!arguments.bundled_only || entry.origin == Origin::Bundled)
             && names.insert(entry.name.clone())
     });
-    let load = |path: &Path| {
-        Workflow::load(
-            path,
-            LoadOptions { recognition: Recognition::Strict, ..LoadOptions::default() },
-            &DiskAndBundle,
-        )
-        .ok()
-    };
+    let lookup = Lookup::new(&here);
+    let options = LoadOptions { recognition: Recognition::Strict, ..LoadOptions::default() };
     let mut rows = Vec::new();
     if !arguments.bundled_only {
-        let found = BTreeSet::from_iter(search(&here, Some(SEARCH_DEPTH)))
-            .into_iter()
-            .filter_map(|path| load(&path));
+        let mut roots = BTreeMap::new();
+        for file in search(&here, Some(SEARCH_DEPTH)) {
+            let settings = lookup.settings_of(&file, &Disk)?;
+            if !settings.excludes(&file, PathKind::File) {
+                roots.insert(root_of(&file).to_owned(), settings);
+            }
+        }
+        let found =
+            roots.iter().filter_map(|(root, settings)| settings.load(root, options, &Disk).ok());
         let unnamed = found.filter(|workflow| seen.insert(workflow.path.clone()));
         rows.extend(
             unnamed.map(|workflow| Row::of(&short_path(&workflow.path), "project", &workflow)),
         );
     }
-    rows.extend(named.iter().filter_map(|entry| {
-        let source = if entry.origin == Origin::Bundled {
-            "bundled".into()
-        } else {
-            short_path(&entry.path)
+    for entry in &named {
+        let (source, settings) = match entry.origin {
+            Origin::Bundled => ("bundled".into(), Arc::default()),
+            _ => (short_path(&entry.path), lookup.settings_of(&entry.path, &Disk)?),
         };
-        Some(Row::of(&entry.name, &source, &load(&entry.path)?))
-    }));
+        let workflow = settings.load(&entry.path, options, &DiskAndBundle);
+        rows.extend(workflow.map(|workflow| Row::of(&entry.name, &source, &workflow)));
+    }
     let text =
         if arguments.json { serde_json::to_string_pretty(&rows)? + "\n" } else { table(&rows) };
     io::stdout().write_all(text.as_bytes())?;

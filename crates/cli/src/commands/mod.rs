@@ -4,5 +4,6 @@ pub(crate) mod export;
 pub(crate) mod init;
 pub(crate) mod lint;
 pub(crate) mod list;
+pub(crate) mod reference;
 pub(crate) mod run;
 pub(crate) mod runs;

@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use waypost_formats::bernstein::{Dag, Node, NodeId};
 use waypost_formats::{Disk, Files, Model};
+use waypost_settings::Settings;
 use waypost_syntax::yaml;
 
 use crate::effects::agent::{Program, defuse};
 use crate::effects::process::find_program;
 use crate::seam::{Halt, Seam, Step};
-use crate::settings::Settings;
 use crate::{Checked, Ending, Failure, Launch, Place};
 
 const DEFAULT_JOBS: usize = 8;
@@ -46,7 +46,8 @@ impl Setup {
             let source = Disk.source(&launch.directory.join("bernstein.yaml")).ok()?;
             Program::named(yaml::parse(&source.text).root.get("cli")?.as_text()?)
         };
-        Self { program: settings.default_agent.or_else(bernsteins_own).unwrap_or(Program::Claude) }
+        let set = settings.default_agent.as_deref().and_then(Program::named);
+        Self { program: set.or_else(bernsteins_own).unwrap_or(Program::Claude) }
     }
 
     pub(crate) fn check_ready(self, checked: &Checked, launch: &Launch) -> Result<(), String> {

@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer};
 use waypost_formats::fields::not_among;
 use waypost_formats::raymond::table::{EFFORTS, MODELS};
 use waypost_formats::raymond::template;
-
-use crate::settings::{project_folders, read_toml};
+use waypost_formats::{Disk, Files};
+use waypost_settings::project_folders;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -34,6 +34,16 @@ struct File {
     raymond: Config,
 }
 
+impl File {
+    fn read(path: &Path) -> Result<Self, String> {
+        let source = Disk
+            .source(path)
+            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        toml::from_str(&source.text)
+            .map_err(|error| format!("{}: {}", path.display(), error.to_string().trim_end()))
+    }
+}
+
 fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
     match f64::deserialize(deserializer) {
         Ok(amount) if amount >= 0.0 && amount.is_finite() => Ok(Some(amount)),
@@ -43,13 +53,13 @@ fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::
 
 impl Config {
     pub(super) fn find(directory: &Path) -> Result<Self, String> {
-        let folder = project_folders(directory)
+        let folder = project_folders(directory, &Disk)
             .map(|folder| folder.join(".raymond"))
             .find(|folder| folder.is_dir());
         let Some(folder) = folder.filter(|folder| folder.join("config.toml").exists()) else {
             return Ok(Self::default());
         };
-        let config = read_toml::<File>(&folder.join("config.toml"))?.raymond;
+        let config = File::read(&folder.join("config.toml"))?.raymond;
         let tidy = |name: Option<String>| {
             name.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty())
         };

@@ -22,7 +22,8 @@ pub(crate) async fn interpret(
     checked: Checked,
     setup: Setup,
 ) -> Result<Ending, Halt> {
-    let interpreter = Interpreter { seam, scopes: Scopes::default(), config: setup.config };
+    let scopes = Scopes::new(&seam.launch.directory);
+    let interpreter = Interpreter { seam, scopes, config: setup.config };
     let scope = interpreter.scopes.add(checked);
     if interpreter.config.dangerously_skip_permissions && !seam.launch.skip_permissions {
         let message = "`dangerously_skip_permissions` in .raymond/config.toml is ignored; only \

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use waypost_formats::raymond::{Scope, StateId, Target};
 use waypost_formats::{Disk, Format};
+use waypost_settings::Lookup;
 
 use crate::{Checked, Place};
 
@@ -48,13 +49,19 @@ pub(super) fn start_of(scope: &Scope, state: Option<&str>) -> Result<StateId, St
     state.map_or_else(|| scope.entry(), |name| scope.resolve(name))
 }
 
-#[derive(Default)]
-pub(super) struct Scopes(RefCell<HashMap<PathBuf, Rc<OpenScope>>>);
+pub(super) struct Scopes {
+    by_path: RefCell<HashMap<PathBuf, Rc<OpenScope>>>,
+    lookup: Lookup,
+}
 
 impl Scopes {
+    pub(super) fn new(project: &Path) -> Self {
+        Self { by_path: RefCell::default(), lookup: Lookup::new(project) }
+    }
+
     pub(super) fn add(&self, checked: Checked) -> Rc<OpenScope> {
         let places = checked.places(scope_of(&checked).states.iter().map(|state| state.location));
-        let mut scopes = self.0.borrow_mut();
+        let mut scopes = self.by_path.borrow_mut();
         let number = scopes.len();
         let entry = scopes.entry(checked.workflow.path.clone());
         entry.or_insert_with(|| Rc::new(OpenScope { checked, places, number })).clone()
@@ -63,8 +70,8 @@ impl Scopes {
     /// The scope that an agent is in, at `state`.
     pub(super) fn get(&self, path: &Path, state: &str) -> Result<Rc<OpenScope>, String> {
         let known = match path.as_os_str().is_empty() {
-            true => self.0.borrow().values().find(|scope| scope.number == 0).cloned(),
-            false => self.0.borrow().get(path).cloned(),
+            true => self.by_path.borrow().values().find(|scope| scope.number == 0).cloned(),
+            false => self.by_path.borrow().get(path).cloned(),
         };
         known.map_or_else(
             || self.open(&Target { scope: path.to_owned(), state: Some(state.to_owned()) }),
@@ -86,9 +93,9 @@ impl Scopes {
     }
 
     fn open(&self, target: &Target) -> Result<Rc<OpenScope>, String> {
-        if let Some(known) = self.0.borrow().get(&target.scope) {
+        if let Some(known) = self.by_path.borrow().get(&target.scope) {
             return Ok(known.clone());
         }
-        Checked::load_as(Format::Raymond, target).map(|checked| self.add(checked))
+        Checked::load_as(Format::Raymond, target, &self.lookup).map(|checked| self.add(checked))
     }
 }

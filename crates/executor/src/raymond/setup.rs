@@ -47,7 +47,7 @@ impl Setup {
     }
 
     pub(crate) fn check_ready(&self, checked: &Checked, launch: &Launch) -> Result<(), String> {
-        let others = Scopes::default();
+        let others = Scopes::new(&launch.directory);
         if launch.on_ask == Some(OnAsk::Reject)
             && needs_a_person(checked, &others, &mut HashSet::new())
         {

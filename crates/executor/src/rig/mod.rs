@@ -146,7 +146,8 @@ impl Trouble {
 }
 
 pub(crate) async fn interpret(seam: &Seam<'_>, checked: Checked) -> Result<Ending, Halt> {
-    let interpreter = Interpreter { seam, units: Units::default(), events: Events::default() };
+    let units = Units::new(&seam.launch.directory);
+    let interpreter = Interpreter { seam, units, events: Events::default() };
     let (unit, launch) = (interpreter.units.add(checked), seam.launch);
     let given = launch
         .input

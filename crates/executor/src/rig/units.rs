@@ -11,6 +11,7 @@ use waypost_formats::outline::Resolution;
 use waypost_formats::raymond::Target;
 use waypost_formats::rig::{Action, Flow};
 use waypost_formats::{Disk, Format, LoadOptions, Model, Recognition, Workflow};
+use waypost_settings::Lookup;
 
 use crate::effects::process::find_program;
 use crate::{Checked, Place};
@@ -38,13 +39,21 @@ fn flow_of(workflow: &Workflow) -> Option<&Flow> {
     if let Model::Rig(flow) = &workflow.model { Some(flow) } else { None }
 }
 
-#[derive(Default)]
 pub(super) struct Units {
+    lookup: Lookup,
     by_path: RefCell<HashMap<PathBuf, Rc<Unit>>>,
     listeners: OnceCell<Vec<(Arc<str>, PathBuf)>>,
 }
 
 impl Units {
+    pub(super) fn new(project: &Path) -> Self {
+        Self {
+            lookup: Lookup::new(project),
+            by_path: RefCell::default(),
+            listeners: OnceCell::new(),
+        }
+    }
+
     pub(super) fn add(&self, checked: Checked) -> Rc<Unit> {
         let steps = flow_of(&checked.workflow).map_or(&[][..], |flow| &flow.steps);
         let unit = Rc::new(Unit {
@@ -64,6 +73,7 @@ impl Units {
                 Ok(self.add(Checked::load_as(
                     Format::Rig,
                     &Target { scope: path.to_owned(), state: None },
+                    &self.lookup,
                 )?))
             },
             Ok,
@@ -79,8 +89,11 @@ impl Units {
             listed.sort_by(|a, b| a.path.file_name().cmp(&b.path.file_name()));
             let options =
                 LoadOptions { recognition: Recognition::Strict, ..LoadOptions::default() };
-            let trigger =
-                |path: &Path| flow_of(&Workflow::load(path, options, &Disk).ok()?)?.trigger.clone();
+            let trigger = |path: &Path| {
+                // A fault in the settings is reported when the listener is opened.
+                let settings = self.lookup.settings_of(path, &Disk).unwrap_or_default();
+                flow_of(&settings.load(path, options, &Disk).ok()?)?.trigger.clone()
+            };
             listed
                 .into_iter()
                 .filter_map(|entry| Some((trigger(&entry.path)?, entry.path)))

@@ -24,10 +24,10 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 pub(crate) use turns::Rank;
 use turns::Turns;
+use waypost_settings::Settings;
 
 use crate::effects::process::find_program;
 use crate::effects::{Effect, Reader, Site};
-use crate::settings::Settings;
 use crate::store::{Journal, NewStep, Outcome, Recorded, StoreError};
 use crate::{Ending, Event, EventKind, Failure, Launch, Place, StepKind, StepStatus, Stream};
 

@@ -15,9 +15,10 @@ pub use history::{RunRecord, RunStatus, StepRecord};
 pub(crate) use journal::{Journal, NewStep, Outcome, Recorded};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
+use waypost_formats::Disk;
+use waypost_settings::project_root;
 
 use crate::platform;
-use crate::settings::project_root;
 
 /// Raise this, and add a migration, with any change to `schema.sql` or to what is stored in it.
 const VERSION: u32 = 1;
@@ -81,7 +82,7 @@ impl StoreError {
 impl Store {
     /// The store of the project that holds `directory`, if anything was ever run there.
     pub fn find(directory: &Path) -> Result<Option<Self>, StoreError> {
-        let folder = project_root(directory).join(".waypost");
+        let folder = project_root(directory, &Disk).join(".waypost");
         folder.join(DATABASE).exists().then(|| Self::open(folder)).transpose()
     }
 
@@ -91,7 +92,7 @@ impl Store {
     }
 
     pub(crate) fn create(directory: &Path) -> Result<Self, StoreError> {
-        let folder = project_root(directory).join(".waypost");
+        let folder = project_root(directory, &Disk).join(".waypost");
         platform::create_private_folder(&folder).map_err(StoreError::from_io(&folder))?;
         let ignore = folder.join(".gitignore");
         if !ignore.metadata().is_ok_and(|metadata| metadata.len() > 0) {

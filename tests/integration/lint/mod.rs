@@ -1,3 +1,7 @@
+mod fixing;
+mod output;
+mod settings;
+
 use crate::support::{Project, column};
 
 const TYPO: &str = "\
@@ -86,4 +90,22 @@ fn win_checks_the_other_platform_s_scripts() {
         Project::with("flow.yaml", "states:\n  START: {sh: a, ps1: echo '<goto>GONE</goto>'}\n");
     project.waypost(&["lint"]).exits(0);
     project.waypost(&["lint", "--win"]).exits(1).shows("GONE");
+}
+
+#[test]
+fn realistic_files_of_other_tools_get_no_finding() {
+    let project = Project::new();
+    let files = project.copy_fixture("foreign");
+    project.waypost(&["lint", "--level=info"]).exits(0).says("No workflows found");
+    let mut hook = vec!["lint", "--level=info", "--skip-unrecognized"];
+    hook.extend(files.iter().map(String::as_str));
+    let checked = project.waypost(&hook).exits(0);
+    assert_eq!(checked.stdout + &checked.stderr, "");
+}
+
+#[test]
+fn a_tag_in_backticks_shows_a_workflow_if_it_leads_to_a_state() {
+    let project = Project::with("flow/START.md", "Then reply `<goto>REVEIW</goto>`.\n");
+    project.write("flow/REVIEW.md", "Reply `<result>done</result>`.\n");
+    project.waypost(&["lint"]).exits(1).shows("did you mean `REVIEW`?");
 }

@@ -1,0 +1,60 @@
+//! Which paths `waypost lint` tries to load, and how sure it must be of each.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use waypost_formats::{PathKind, Recognition, root_of};
+
+use super::linter::Linter;
+use crate::search::{search, tidy};
+
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub(super) recognition: Recognition,
+    /// Whether it is an error if this is no workflow.
+    pub(super) is_required: bool,
+    /// Whether the user asked for it, which beats `exclude`.
+    pub(super) is_chosen: bool,
+}
+
+/// By what to load, so that a folder's states make one.
+pub(super) fn candidates(
+    paths: &[PathBuf],
+    &Linter { arguments, lookup, files, .. }: &Linter<'_>,
+) -> BTreeMap<PathBuf, Candidate> {
+    // A fault in the settings is reported when the candidate is checked.
+    let is_excluded = |path: &Path, kind| {
+        lookup.settings_of(path, files).is_ok_and(|settings| settings.excludes(path, kind))
+    };
+    let is_by_hand = !arguments.skip_unrecognized;
+    let mut candidates = BTreeMap::new();
+    for path in paths {
+        let kind = files.kind(path);
+        let is_folder = kind == Some(PathKind::Folder);
+        let was_excluded = kind.is_some_and(|kind| is_excluded(path, kind));
+        if was_excluded && !is_by_hand {
+            continue;
+        }
+        if is_folder {
+            let recognition = Recognition::Strict;
+            let found = Candidate { recognition, is_required: false, is_chosen: was_excluded };
+            for file in search(path, None) {
+                if was_excluded || !is_excluded(&file, PathKind::File) {
+                    candidates.entry(tidy(root_of(&file))).or_insert(found);
+                }
+            }
+        }
+        let recognition = match arguments.format {
+            // `.` means "look here", and a project may well have a `START.md` of its own.
+            _ if is_folder && path.file_name().is_none() => continue,
+            Some(format) if !is_folder => Recognition::As(format),
+            _ if is_by_hand => Recognition::Lenient,
+            _ => Recognition::Strict,
+        };
+        let root = if kind == Some(PathKind::File) { root_of(path) } else { path };
+        let is_required = !is_folder && is_by_hand;
+        candidates
+            .insert(tidy(root), Candidate { recognition, is_required, is_chosen: was_excluded });
+    }
+    candidates
+}

@@ -1,0 +1,126 @@
+//! Checks or fixes one candidate, under its settings.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use waypost_formats::{
+    Files, LoadError, LoadOptions, PathKind, Platform, Recognition, Source, Workflow,
+};
+use waypost_lint::{Finding, Fixer, Severity, fix_all};
+use waypost_settings::{Lookup, Settings};
+
+use super::Arguments;
+use super::candidates::Candidate;
+use super::piped::Piped;
+use crate::findings::{self, Placed};
+
+pub(super) struct Linter<'a> {
+    pub(super) arguments: &'a Arguments,
+    pub(super) lookup: &'a Lookup,
+    pub(super) files: &'a (dyn Files + Sync),
+    /// If there is one, it is the only file to report on.
+    pub(super) piped: Option<&'a Piped>,
+}
+
+pub(super) struct Checked {
+    /// Also those that `--level` hides, since they may still fail `--strict`.
+    pub(super) findings: Vec<Placed>,
+    pub(super) fixable: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Mended {
+    /// Each file as it was read, and its new text.
+    pub(super) texts: Vec<(Source, String)>,
+    pub(super) count: usize,
+}
+
+impl Linter<'_> {
+    pub(super) fn with<'a>(&'a self, piped: &'a Piped) -> Linter<'a> {
+        Linter { files: piped, piped: Some(piped), ..*self }
+    }
+
+    /// With the workflow's own path. None if the candidate is no workflow, and need not be.
+    pub(super) fn check(
+        &self,
+        path: &Path,
+        candidate: Candidate,
+    ) -> Result<Option<(PathBuf, Checked)>> {
+        let Some((workflow, settings)) = self.load(path, candidate)? else { return Ok(None) };
+        let mut findings = waypost_lint::check(&workflow);
+        settings.adjust(&mut findings);
+        let wanted = self.wanted_files(&workflow, &settings, candidate);
+        findings.retain(|finding| wanted[finding.location.file]);
+        let checked = Checked {
+            findings: findings::place(&workflow, &findings, self.least_severity()),
+            fixable: self.count_fixable(&workflow, &findings),
+        };
+        Ok(Some((workflow.path, checked)))
+    }
+
+    /// Writes nothing. Why a candidate cannot be loaded is left for [`Self::check`] to tell.
+    pub(super) fn fix(&self, path: &Path, candidate: Candidate) -> Mended {
+        let Ok(Some((workflow, settings))) = self.load(path, candidate) else {
+            return Mended::default();
+        };
+        let sources = workflow.sources.clone();
+        let wanted = self.wanted_files(&workflow, &settings, candidate);
+        let fixed = fix_all(workflow, self.files, &|finding| {
+            wanted[finding.location.file] && !settings.is_off(finding.rule)
+        });
+        let texts = fixed.texts.into_iter().map(|(file, text)| (sources[file].clone(), text));
+        Mended { texts: texts.collect(), count: fixed.count }
+    }
+
+    fn load(&self, path: &Path, candidate: Candidate) -> Result<Option<(Workflow, Arc<Settings>)>> {
+        let settings = self.lookup.settings_of(path, self.files)?;
+        let platform = if self.arguments.win { Platform::Windows } else { Platform::default() };
+        let options = LoadOptions { recognition: candidate.recognition, platform };
+        let loaded = match candidate.recognition {
+            Recognition::As(_) => Workflow::load(path, options, self.files),
+            _ => settings.load(path, options, self.files),
+        };
+        match loaded {
+            Ok(workflow) => Ok(Some((workflow, settings))),
+            Err(error) if candidate.is_required => Err(error.into()),
+            Err(LoadError::NotAWorkflow { .. }) => Ok(None),
+            Err(LoadError::Unreadable { error, .. })
+                if error.kind() == io::ErrorKind::FileTooLarge =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// For each of the workflow's files, whether its findings count.
+    fn wanted_files(
+        &self,
+        workflow: &Workflow,
+        settings: &Settings,
+        candidate: Candidate,
+    ) -> Vec<bool> {
+        let is_wanted = |Source { path, .. }: &Source| match self.piped {
+            Some(piped) => piped.is_at(path),
+            None => candidate.is_chosen || !settings.excludes(path, PathKind::File),
+        };
+        workflow.sources.iter().map(is_wanted).collect()
+    }
+
+    fn least_severity(&self) -> Severity {
+        let failing = if self.arguments.strict { Severity::Warning } else { Severity::Error };
+        self.arguments.level.min(failing)
+    }
+
+    /// Fixes take work to find, so only when a person will read of them.
+    fn count_fixable(&self, workflow: &Workflow, findings: &[Finding]) -> usize {
+        if self.arguments.fix || !self.arguments.output_format().is_for_people() {
+            return 0;
+        }
+        let fixer = Fixer::new(workflow);
+        let shown = findings.iter().filter(|finding| finding.severity >= self.arguments.level);
+        shown.filter_map(|finding| fixer.certain_fix(finding)).count()
+    }
+}

@@ -1,0 +1,190 @@
+//! `waypost lint`.
+
+mod candidates;
+mod linter;
+mod output;
+mod piped;
+mod rewrite;
+mod sarif;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use waypost_formats::{Disk, Format};
+use waypost_lint::Severity;
+use waypost_settings::Lookup;
+
+use self::candidates::{Candidate, candidates};
+use self::linter::{Checked, Linter};
+use self::output::OutputFormat;
+use self::piped::Piped;
+use self::rewrite::{encode_like, rewrite};
+use crate::terminal::{self, count};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Workflows, folders to search for them, or `-` for stdin
+    #[arg(default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Apply each fix that has one clear answer
+    #[arg(long)]
+    fix: bool,
+    /// Fail on a warning too
+    #[arg(long)]
+    strict: bool,
+    /// How to print the findings
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    output_format: OutputFormat,
+    /// Short for `--output-format json`
+    #[arg(long, conflicts_with = "output_format")]
+    json: bool,
+    /// The least severity to show: info, warning or error
+    #[arg(long, default_value = "warning")]
+    level: Severity,
+    /// Do not start ShellCheck, even if it is installed
+    #[arg(long)]
+    no_shellcheck: bool,
+    /// Check the Windows scripts instead of the Unix ones
+    #[arg(long)]
+    win: bool,
+    /// Say nothing of a named file that is no workflow, or is excluded
+    #[arg(long)]
+    skip_unrecognized: bool,
+    /// Take the named files to be of this format
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+    /// Check stdin as if it were this file
+    #[arg(long, value_name = "PATH")]
+    stdin_filename: Option<PathBuf>,
+}
+
+impl Arguments {
+    fn output_format(&self) -> OutputFormat {
+        if self.json { OutputFormat::Json } else { self.output_format }
+    }
+
+    /// The file that stdin stands for, if it is to be read.
+    fn piped_path(&self) -> Result<Option<PathBuf>> {
+        if !self.paths.iter().any(|path| path == Path::new("-")) {
+            ensure!(self.stdin_filename.is_none(), "`--stdin-filename` needs `-` as the path");
+            return Ok(None);
+        }
+        ensure!(self.paths.len() == 1, "`-` must be the only path");
+        let unnamed =
+            Path::new("stdin").with_extension(self.format.map_or("yaml", Format::extension));
+        Ok(Some(self.stdin_filename.clone().unwrap_or(unnamed)))
+    }
+}
+
+type Candidates = BTreeMap<PathBuf, Candidate>;
+
+#[derive(Default)]
+struct Outcome {
+    /// By path, since a folder may be reached both by a state and by its manifest.
+    workflows: BTreeMap<PathBuf, Checked>,
+    fixed: usize,
+    /// A set, since every file under a faulty `waypost.toml` gives the same one.
+    failures: BTreeSet<String>,
+}
+
+pub(crate) fn lint(arguments: &Arguments) -> Result<ExitCode> {
+    let (lookup, mut outcome) = (Lookup::new(&env::current_dir()?), Outcome::default());
+    let on_disk = Linter { arguments, lookup: &lookup, files: &Disk, piped: None };
+    let Some(path) = arguments.piped_path()? else {
+        let candidates = candidates(&arguments.paths, &on_disk);
+        if arguments.fix {
+            outcome.fix_files(&on_disk, &candidates);
+        }
+        outcome.check(&on_disk, &candidates);
+        return outcome.report(arguments, &mut anstream::stdout());
+    };
+    let mut piped = Piped::read(path.clone()).context("cannot read stdin")?;
+    let candidates = candidates(&[path], &on_disk.with(&piped));
+    if arguments.fix {
+        for (path, &candidate) in &candidates {
+            let mended = on_disk.with(&piped).fix(path, candidate);
+            if let Some((_, text)) = mended.texts.iter().find(|(old, _)| piped.is_at(&old.path)) {
+                (piped.bytes, outcome.fixed) = (encode_like(&piped.bytes, text), mended.count);
+            }
+        }
+        io::stdout().write_all(&piped.bytes).and_then(|()| io::stdout().flush())?;
+    }
+    outcome.check(&on_disk.with(&piped), &candidates);
+    match arguments.fix {
+        true => outcome.report(arguments, &mut anstream::stderr()),
+        false => outcome.report(arguments, &mut anstream::stdout()),
+    }
+}
+
+impl Outcome {
+    /// One at a time, since two candidates may be the same file.
+    fn fix_files(&mut self, linter: &Linter<'_>, candidates: &Candidates) {
+        for (path, &candidate) in candidates {
+            let mended = linter.fix(path, candidate);
+            let written = mended.texts.iter().try_for_each(|(source, text)| {
+                rewrite(source, text)
+                    .map_err(|error| format!("cannot fix {}: {error}", source.path.display()))
+            });
+            match written {
+                Ok(()) => self.fixed += mended.count,
+                Err(message) => _ = self.failures.insert(message),
+            }
+        }
+    }
+
+    fn check(&mut self, linter: &Linter<'_>, candidates: &Candidates) {
+        let check = |(path, &candidate): (&PathBuf, _)| linter.check(path, candidate);
+        // Starting threads would take longer than one file does.
+        let results: Vec<_> = match candidates.len() {
+            1 => candidates.iter().map(check).collect(),
+            _ => candidates.par_iter().map(check).collect(),
+        };
+        for result in results {
+            match result {
+                Ok(found) => self.workflows.extend(found),
+                Err(error) => _ = self.failures.insert(error.to_string()),
+            }
+        }
+    }
+
+    fn report(&self, arguments: &Arguments, to: &mut dyn Write) -> Result<ExitCode> {
+        self.failures.iter().for_each(|message| terminal::report_error(message));
+        let findings = || self.workflows.values().flat_map(|checked| &checked.findings);
+        let shown: Vec<_> = findings().filter(|it| it.severity >= arguments.level).collect();
+        arguments.output_format().write(&shown, to)?;
+
+        let tally = |severity| findings().filter(|it| it.severity == severity).count();
+        let (errors, warnings) = (tally(Severity::Error), tally(Severity::Warning));
+        let is_worth_saying =
+            !self.workflows.is_empty() || self.failures.is_empty() && !arguments.skip_unrecognized;
+        if arguments.output_format().is_for_people() && is_worth_saying {
+            terminal::say(&self.summary(errors, warnings));
+        }
+        let has_failed =
+            !self.failures.is_empty() || errors > 0 || arguments.strict && warnings > 0;
+        Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+
+    fn summary(&self, errors: usize, warnings: usize) -> String {
+        let checked = count(self.workflows.len(), "workflow");
+        let verdict = match (self.workflows.len(), errors, warnings) {
+            (0, ..) => "No workflows found.".to_owned(),
+            (_, 0, 0) => format!("Checked {checked}: no problems."),
+            _ => format!(
+                "Checked {checked}: {}, {}.",
+                count(errors, "error"),
+                count(warnings, "warning")
+            ),
+        };
+        match (self.fixed, self.workflows.values().map(|checked| checked.fixable).sum::<usize>()) {
+            (0, 0) => verdict,
+            (0, fixable) => format!("{verdict} {fixable} can be fixed with `--fix`."),
+            (fixed, _) => format!("Fixed {}. {verdict}", count(fixed, "finding")),
+        }
+    }
+}

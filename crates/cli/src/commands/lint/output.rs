@@ -1,0 +1,69 @@
+//! The forms that `waypost lint` prints its findings in.
+
+use std::io::{self, Write};
+
+use waypost_lint::Severity;
+
+use super::sarif;
+use crate::findings::Placed;
+use crate::terminal::printable;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum OutputFormat {
+    /// Each finding with its line of the file
+    Text,
+    /// One line for each finding
+    Concise,
+    /// One JSON array
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+impl OutputFormat {
+    pub(super) fn is_for_people(self) -> bool {
+        matches!(self, Self::Text | Self::Concise)
+    }
+
+    pub(super) fn write(self, findings: &[&Placed], to: &mut dyn Write) -> io::Result<()> {
+        let each = |render: fn(&Placed) -> String| findings.iter().copied().map(render).collect();
+        let text: String = match self {
+            Self::Text => each(Placed::render),
+            Self::Concise => each(|finding| concise(finding) + "\n"),
+            Self::Github => each(annotation),
+            Self::Json => serde_json::to_string_pretty(findings)? + "\n",
+            Self::Sarif => format!("{:#}\n", sarif::log(findings)),
+        };
+        to.write_all(text.as_bytes())
+    }
+}
+
+fn concise(finding: &Placed) -> String {
+    let Placed { file, line, column, severity, check, message, .. } = finding;
+    printable(&format!("{file}:{line}:{column}: {severity}[{check}]: {message}"))
+        .replace('\n', "\\n")
+}
+
+/// A workflow command. The job's log shows only its message, so that repeats the place.
+fn annotation(finding: &Placed) -> String {
+    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let Placed { line, column, end_line, end_column, .. } = finding;
+    // GitHub takes columns only within one line.
+    let columns = match line == end_line {
+        true => format!(",col={column},endColumn={end_column}"),
+        false => String::new(),
+    };
+    format!(
+        "::{} title={},file={},line={line},endLine={end_line}{columns}::{}\n",
+        match finding.severity {
+            Severity::Info => "notice",
+            other => other.name(),
+        },
+        property(&format!("waypost ({})", finding.check)),
+        property(&finding.file),
+        data(&concise(finding)),
+    )
+}

@@ -1,0 +1,62 @@
+//! `waypost explain` and `schema`, which print what waypost knows without reading any file.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use waypost_lint::{RULES, Rule};
+use waypost_settings::rule_named;
+
+use crate::schema::{Subject, schema_of};
+
+#[derive(clap::Args)]
+pub(crate) struct ExplainArguments {
+    /// The name in a finding's brackets. Without one, all rules are listed
+    rule: Option<String>,
+    /// Explain every rule, as Markdown
+    #[arg(long, conflicts_with = "rule")]
+    all: bool,
+}
+
+pub(crate) fn explain(arguments: &ExplainArguments) -> Result<ExitCode> {
+    print(&match &arguments.rule {
+        Some(id) => section(rule_named(id).map_err(|why| anyhow!(why))?),
+        None if arguments.all => RULES.iter().map(section).collect::<Vec<_>>().join("\n"),
+        None => list(),
+    })
+}
+
+pub(crate) fn schema(subject: Subject) -> Result<ExitCode> {
+    print(&format!("{:#}\n", schema_of(subject)))
+}
+
+fn print(text: &str) -> Result<ExitCode> {
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn section(rule: &Rule) -> String {
+    let fixes = match (rule.has_certain_fix(), rule.has_fix()) {
+        (true, _) => " `--fix` mends it where there is one clear answer.",
+        (_, true) => " The editor offers a fix.",
+        _ => "",
+    };
+    format!("## `{}`\n\nSeverity: {}.{fixes}\n\n{}", rule.id, rule.severity, rule.documentation())
+}
+
+fn list() -> String {
+    let width = RULES.iter().map(|rule| rule.id.len()).max().unwrap_or_default();
+    let mut rules: Vec<_> = RULES.iter().collect();
+    rules.sort_by_key(|rule| rule.id);
+    let line = |rule: &Rule| {
+        format!("{:width$}  {:7}  {}\n", rule.id, rule.severity.name(), summary(rule))
+    };
+    rules.into_iter().map(line).collect()
+}
+
+/// The first sentence of a rule's documentation.
+pub(crate) fn summary(rule: &Rule) -> String {
+    let documentation = rule.documentation();
+    let paragraph = documentation.split("\n\n").next().unwrap_or_default().replace('\n', " ");
+    paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
+}
