@@ -156,19 +156,18 @@ pub(crate) fn edit_for(
 fn head_of_entry(layout: &Layout<'_>, offset: usize) -> Option<usize> {
     let mut lines = layout.lines_up_from(offset);
     if layout.is_markdown_at(offset) {
-        return lines.next().map(|line| line.start);
+        let is_prose = |line: &Range<usize>| {
+            let words = layout.text[line.clone()].trim();
+            !(words.is_empty() || words == "---" || words.starts_with("<!--"))
+        };
+        return lines.take_while(is_prose).last().map(|line| line.start);
     } else if layout.is_script() {
         let line = lines.find(|line| layout.begins_command(line))?;
         let is_in_reach = |at| layout.indent(at).len() > layout.indent(line.start).len();
         return (offset <= line.end || is_in_reach(offset)).then_some(line.start);
     }
-    // An item that begins further right shares its line with the one that holds it, or with a
-    // neighbour, and a comment covers them all.
-    let line = layout.line(layout.around(offset).next().map_or(offset, |item| item.span.start()));
-    let is_inside_text =
-        layout.scalar_at(line.start).is_some_and(|(it, _)| it.span.start() < line.start);
-    let is_in_entry = layout.within(line.clone()).next().is_some();
-    (is_in_entry && !is_inside_text).then_some(line.start)
+    let mut starts = layout.around(offset).map(|item| item.span.start());
+    starts.find(|&start| layout.code_start(start) == start).map(|start| layout.line(start).start)
 }
 
 #[cfg(test)]

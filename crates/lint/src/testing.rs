@@ -1,16 +1,20 @@
 //! Tests are workflows as an author would write them, with carets under what a rule must flag.
 //! Text after the carets must be part of the message. A line `--- PATH` begins another file.
+//! Every fix for what is flagged is tried as well.
 
 use std::path::Path;
 
 use waypost_formats::{LoadOptions, MemoryFiles, Workflow, root_of};
 use waypost_syntax::{LineIndex, Unit};
 
-use crate::{RULES, Rule};
+use crate::fix::breakage;
+use crate::{Finding, Fix, RULES, Rule, fix_all, fixes};
 
-/// Lints the first file, and expects of `rule` exactly what the carets say.
-#[track_caller]
-pub(crate) fn check(rule: &Rule, fixture: &str) {
+/// A file's path, a line, and two columns.
+type Place = (String, usize, usize, usize);
+
+/// Each file's path and text, and what the carets expect.
+pub(crate) fn parse(fixture: &str) -> (Vec<(&str, String)>, Vec<(Place, &str)>) {
     let mut files: Vec<(&str, String)> = Vec::new();
     let mut expected = Vec::new();
     for line in fixture.trim_start_matches('\n').lines() {
@@ -29,10 +33,21 @@ pub(crate) fn check(rule: &Rule, fixture: &str) {
             text.extend([line, "\n"]);
         }
     }
-    let root = root_of(Path::new(files[0].0)).to_owned();
+    (files, expected)
+}
 
-    let workflow =
-        Workflow::load(&root, LoadOptions::default(), &MemoryFiles::from_iter(files)).unwrap();
+/// The workflow of a fixture's first file.
+pub(crate) fn load(fixture: &str, newline: &str) -> (Workflow, MemoryFiles) {
+    let (files, _) = parse(fixture);
+    let root = root_of(Path::new(files[0].0));
+    let files = files.iter().map(|(path, text)| (path, text.replace('\n', newline))).collect();
+    (Workflow::load(root, LoadOptions::default(), &files).unwrap(), files)
+}
+
+/// Lints the first file, and expects of `rule` exactly what the carets say.
+#[track_caller]
+pub(crate) fn check(rule: &Rule, fixture: &str) {
+    let ((workflow, _), (_, mut expected)) = (load(fixture, "\n"), parse(fixture));
     let mut found: Vec<_> = crate::check(&workflow)
         .into_iter()
         .filter(|finding| finding.rule == rule.id)
@@ -54,15 +69,54 @@ pub(crate) fn check(rule: &Rule, fixture: &str) {
             .zip(&expected)
             .all(|(found, wanted)| found.0 == wanted.0 && found.1.contains(wanted.1));
     assert!(agrees, "{}\n   found {found:#?}\nexpected {expected:#?}", rule.id);
+    vet_fixes(rule, fixture);
+}
+
+/// Proves of each fix for `rule`, with either line end, that it breaks nothing and removes its
+/// finding, and of the certain ones that they settle. Returns the fixes, but for those that ignore.
+#[track_caller]
+pub(crate) fn vet_fixes(rule: &Rule, fixture: &str) -> Vec<Fix> {
+    let is_own = |finding: &Finding| finding.rule == rule.id;
+    let findings =
+        |workflow: &Workflow| Vec::from_iter(crate::check(workflow).into_iter().filter(is_own));
+    let [with_lf, with_crlf] = ["\n", "\r\n"].map(|newline| {
+        let (workflow, files) = load(fixture, newline);
+        let (before, mut all) = (findings(&workflow), Vec::new());
+        for finding in &before {
+            let alike =
+                |all: &[Finding]| all.iter().filter(|it| it.message == finding.message).count();
+            for fix in fixes(&workflow, finding) {
+                let after = fix.change.preview(&workflow, &files).unwrap();
+                let text: String = after.sources.iter().map(|source| &*source.text).collect();
+                let context = format!("{}: {}\n{text}", rule.id, fix.title);
+                assert!(breakage(&after) <= breakage(&workflow), "breaks {context}");
+                assert!(alike(&findings(&after)) < alike(&before), "leaves {context}");
+                assert!(!text.replace(newline, "").contains(['\r', '\n']), "mixes ends {context}");
+                let only_edits = fix.change == fix.change.edits.clone().into();
+                assert!(only_edits || !fix.is_certain, "is certain {context}");
+                all.extend((!fix.title.starts_with("Ignore")).then_some(fix));
+            }
+        }
+        let fixed = fix_all(workflow, &files, &is_own);
+        assert_eq!(fixed.count > 0, all.iter().any(|fix| fix.is_certain), "{}", rule.id);
+        assert_eq!(fix_all(fixed.workflow, &files, &is_own).count, 0, "{} never settles", rule.id);
+        all
+    });
+    assert!(with_lf.iter().map(|fix| &fix.title).eq(with_crlf.iter().map(|fix| &fix.title)));
+    with_lf
 }
 
 #[test]
-fn the_sample_in_each_rule_s_documentation_is_flagged_as_shown() {
+fn the_samples_in_each_rule_s_documentation_are_flagged_as_shown_and_fixed_as_declared() {
     for rule in RULES {
-        let doc = rule.documentation();
-        let sample =
-            doc.split("```").nth(1).and_then(|block| block.strip_prefix("text")).expect(rule.id);
-        assert!(sample.contains('^'), "{}", rule.id);
-        check(rule, sample);
+        let (doc, mut fixes) = (rule.documentation(), Vec::new());
+        assert!(doc.contains("```text"), "{}", rule.id);
+        for sample in doc.split("```").filter_map(|block| block.strip_prefix("text")) {
+            assert!(sample.contains('^'), "{}", rule.id);
+            fixes.extend(vet_fixes(rule, sample));
+            check(rule, sample);
+        }
+        assert_eq!(!fixes.is_empty(), rule.has_fix(), "{}", rule.id);
+        assert_eq!(fixes.iter().any(|fix| fix.is_certain), rule.has_certain_fix(), "{}", rule.id);
     }
 }

@@ -77,9 +77,26 @@ fn apply_sound<'a>(
 }
 
 /// How many faults mean that some text is not read as it was meant.
-pub(super) fn breakage(workflow: &Workflow) -> usize {
+pub(crate) fn breakage(workflow: &Workflow) -> usize {
     use FaultKind::{DuplicateKey, FrontMatter, RubySyntax, Syntax};
     let is_break =
         |it: &&Fault| matches!(it.kind, Syntax | RubySyntax | FrontMatter | DuplicateKey);
     workflow.faults.iter().filter(is_break).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fix::edit;
+    use crate::testing::load;
+
+    #[test]
+    fn only_the_fix_that_breaks_the_file_is_dropped() {
+        let (workflow, files) = load("states: {A: {sh: a}, B: {sh: b}}", "\n");
+        let fixes = [(9, "C"), (17, "["), (29, "d")]
+            .map(|(at, text)| Fix::new(text, vec![edit(0, at..at + 1, text)]));
+        let (applied, fixed) = apply_sound(&workflow, &files, &fixes).unwrap();
+        assert_eq!(applied, [&fixes[0], &fixes[2]]);
+        assert_eq!(fixed.sources[0].text, "states: {C: {sh: a}, B: {sh: d}}\n");
+    }
 }

@@ -9,6 +9,8 @@ mod tests;
 
 use std::cell::OnceCell;
 
+#[cfg(test)]
+pub(crate) use all::breakage;
 pub use all::{Fixed, fix_all};
 pub(crate) use spelling::suggested;
 pub(crate) use structure::NewItem;
@@ -35,6 +37,10 @@ impl Fix {
     /// One that is not certain.
     pub(crate) fn new(title: impl Into<String>, change: impl Into<Change>) -> Self {
         Self { title: title.into(), is_certain: false, change: change.into() }
+    }
+
+    pub(crate) fn change_to(new: &str, edit: Edit) -> Self {
+        Self::new(format!("Change to `{}`", new.trim()), vec![edit])
     }
 
     pub(crate) fn certain_if(self, is_certain: bool) -> Self {
@@ -70,6 +76,7 @@ impl<'a> Fixer<'a> {
     pub fn fixes(&self, finding: &Finding) -> Vec<Fix> {
         let Some(rule) = self.rule_of(finding) else { return Vec::new() };
         let offers = rule.offer.map_or_else(Vec::new, |offer| offer(self, finding));
+        let offers = offers.into_iter().map(|fix| fix.certain_if(false));
         self.likeliest(finding).into_iter().chain(offers).chain(self.ignore(finding)).collect()
     }
 

@@ -14,20 +14,7 @@ pub(crate) fn suggested(fixer: &Fixer<'_>, finding: &Finding) -> Option<Fix> {
     let location = finding.location;
     match finding.suggestion.as_deref()? {
         Suggestion::Replace(guess) => fixer.correct(location, guess),
-        Suggestion::Quote => {
-            // A list may have been meant as one, as in `[make, test]`.
-            let typed = fixer.workflow.text_at(location);
-            let is_certain = !typed.starts_with('[') && typed != "{}";
-            let is_collection = typed.starts_with(['[', '{']);
-            let layout = fixer.layout(location.file);
-            let item = layout.around(location.span.start()).next()?;
-            let is_own = item.value.as_ref().is_some_and(|node| {
-                node.span == location.span && node.tag.is_none() && !node.defines_anchor
-            });
-            let is_scalar = layout.scalar_at(location.span.start()).is_some();
-            (is_own && if is_collection { !layout.is_json } else { is_scalar })
-                .then(|| Some(fixer.quote(location)?.certain_if(is_certain)))?
-        }
+        Suggestion::Quote => fixer.quote_value(location),
         Suggestion::Unquote => fixer.unquote(location),
     }
 }
@@ -56,9 +43,8 @@ impl Fixer<'_> {
     /// Makes the text at `location` read as `new`. That is certain unless an alias repeats it.
     pub(crate) fn rewrite(&self, location: Location, new: &str) -> Option<Fix> {
         let (Location { file, span }, layout) = (location, self.layout(location.file));
-        let title = format!("Change to `{}`", new.trim());
         if !layout.is_yaml_at(span.start()) {
-            return Some(Fix::new(title, vec![edit(file, span, new)]).certain_if(true));
+            return Some(Fix::change_to(new, edit(file, span, new)).certain_if(true));
         }
         let (scalar, item) = layout.scalar_at(span.start())?;
         if !scalar.inner_span().contains(span) {
@@ -75,7 +61,7 @@ impl Fixer<'_> {
         };
         let is_shared = span == scalar.inner_span()
             && item.value.as_ref().is_some_and(|it| it.defines_anchor && it.span == scalar.span);
-        Some(Fix::new(title, vec![edit]).certain_if(!is_shared))
+        Some(Fix::change_to(new, edit).certain_if(!is_shared))
     }
 
     /// Makes one text of what is written at `location`.
@@ -85,6 +71,20 @@ impl Fixer<'_> {
         // A line of a collection may end in a comment.
         let is_safe = !typed.contains('\n') || !typed.contains(" #");
         is_safe.then(|| Fix::new("Put the value in quotes", vec![edit]))
+    }
+
+    /// Quotes a value that YAML reads as something other than text, unless an alias shares it.
+    fn quote_value(&self, location: Location) -> Option<Fix> {
+        let (layout, typed) = (self.layout(location.file), self.workflow.text_at(location));
+        let value = layout.around(location.span.start()).next()?.value.as_ref()?;
+        let is_own = value.span == location.span && !value.defines_anchor && value.tag.is_none();
+        let is_inline = match value.as_text() {
+            Some(scalar) => scalar.span == value.span,
+            None => layout.is_bracketed(value) && !layout.is_json,
+        };
+        // A list may have been meant as one, as in `[make, test]`.
+        let is_certain = !typed.starts_with('[') && typed != "{}";
+        Some(self.quote(location).filter(|_| is_own && is_inline)?.certain_if(is_certain))
     }
 
     fn unquote(&self, location: Location) -> Option<Fix> {

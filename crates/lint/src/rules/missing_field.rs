@@ -18,6 +18,12 @@ rule! {
     ///   ^^^^^ needs a `prompt`
     ///     model: haiku
     /// ```
+    ///
+    /// ```text
+    /// START:
+    /// ^^^^^ under a `states:` key
+    ///   prompt: <result>done</result>
+    /// ```
     "missing-field", Error, Check::Faults(FaultKind::MissingField), fix: wrap_states
 }
 
@@ -52,18 +58,6 @@ fn wrap_states(fixer: &Fixer<'_>, _: &Finding) -> Option<Fix> {
 mod tests {
     use super::RULE;
     use crate::testing::check;
-
-    #[test]
-    fn a_forgotten_wrapper_is_named() {
-        check(
-            &RULE,
-            "
-START:
-^^^^^ under a `states:` key
-  prompt: a
-",
-        );
-    }
 
     #[test]
     fn a_rule_needs_its_tag() {

@@ -1,10 +1,10 @@
-use waypost_formats::suggest::{Message, guess};
+use waypost_formats::suggest::{Message, Suggestion, guess};
 use waypost_formats::{Location, Workflow};
 
-use crate::RULES;
-use crate::fix::suggested;
+use crate::fix::edit;
 use crate::ignore::Comment;
 use crate::report::Report;
+use crate::{Finding, Fix, Fixer, RULES};
 
 rule! {
     /// An ignore comment names a rule that does not exist, or none at all, so it silences nothing.
@@ -16,7 +16,7 @@ rule! {
     ///                     ^^^^^^^^^^^^^^^^^^ did you mean `unreachable-state`?
     ///   SPARE: {prompt: <result>done</result>}
     /// ```
-    "unknown-rule", Warning, Check::Comments(check), fix: suggested
+    "unknown-rule", Warning, Check::Comments(check), fix: respell
 }
 
 fn check(workflow: &Workflow, comments: &[Comment], report: &mut Report<'_>) {
@@ -32,6 +32,13 @@ fn check(workflow: &Workflow, comments: &[Comment], report: &mut Report<'_>) {
             }
         }
     }
+}
+
+/// A comment has no quoting to keep to.
+fn respell(_: &Fixer<'_>, finding: &Finding) -> Option<Fix> {
+    let Suggestion::Replace(guess) = finding.suggestion.as_deref()? else { return None };
+    let edit = edit(finding.location.file, finding.location.span, &guess.meant);
+    Some(Fix::change_to(&guess.meant, edit).certain_if(guess.is_certain))
 }
 
 #[cfg(test)]

@@ -21,6 +21,8 @@ rule! {
     ///   - {name: test, command: make test}
     ///   - {name: report, command: make report, condition: test.status == 'failed'}
     ///                                                                     ^^^^^^
+    ///   - {name: deploy, command: make deploy, condition: test.status == 'sucess'}
+    ///                                                                     ^^^^^^
     /// ```
     "unknown-status", Warning, Check::Workflow(check), fix: suggested, offer: each_status
 }
@@ -90,8 +92,7 @@ fn each_status(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
         Model::Rig(_) => &rig::STATUSES,
         _ => &bernstein::table::STATUSES[..BERNSTEIN_ENDINGS],
     };
-    let fixes = usual.iter().filter_map(|status| fixer.rewrite(finding.location, status));
-    fixes.map(|fix| fix.certain_if(false)).collect()
+    usual.iter().filter_map(|status| fixer.rewrite(finding.location, status)).collect()
 }
 
 #[cfg(test)]

@@ -41,5 +41,5 @@ fn each_state(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
     };
     let names =
         ids.iter().map(|&id| &outline.definitions[id]).map(|it| [&it.name, it.suffix].concat());
-    names.filter_map(|name| Some(fixer.rewrite(place, &name)?.certain_if(false))).collect()
+    names.filter_map(|name| fixer.rewrite(place, &name)).collect()
 }

@@ -14,25 +14,13 @@ rule! {
     /// ---
     /// Say when you are done.
     /// ```
+    ///
+    /// ```text
+    /// --- flow/START.md
+    /// ---
+    /// model: {{tier}}
+    ///        ^^^^^^^^ put quotes around
+    /// ---
+    /// ```
     "frontmatter-parse-error", Error, Check::Faults(FaultKind::FrontMatter), fix: suggested
-}
-
-#[cfg(test)]
-mod tests {
-    use super::RULE;
-    use crate::testing::check;
-
-    #[test]
-    fn a_value_of_the_wrong_type() {
-        check(
-            &RULE,
-            r#"
---- flow/START.md
----
-force_implicit: "true"
-                ^^^^^^
----
-"#,
-        );
-    }
 }

@@ -13,8 +13,8 @@ rule! {
     /// states:
     ///   START:
     ///     prompt: <result>done</result>
-    ///     effort: extreme
-    ///             ^^^^^^^
+    ///     effort: meduim
+    ///             ^^^^^^ did you mean `medium`?
     /// ```
     "invalid-effort", Error, Check::RaymondState(check), fix: suggested
 }

@@ -10,8 +10,8 @@ rule! {
     ///
     /// ```text
     /// states:
-    ///   START: {prompt: <reset task="cleanup">START</reset>}
-    ///                                ^^^^^^^
+    ///   START: {prompt: <reset task="inherti">START</reset>}
+    ///                                ^^^^^^^ did you mean `inherit`?
     /// ```
     "invalid-task-value", Error, Check::RaymondState(check), fix: suggested
 }

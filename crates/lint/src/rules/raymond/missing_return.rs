@@ -16,6 +16,8 @@ rule! {
     ///                     ^^^^
     ///                                                           ^^^^^
     ///   HELP: {prompt: <result>done</result>}
+    ///   AGAIN: {prompt: <call return="STRAT">HELP</call>}
+    ///                                 ^^^^^ did you mean `START`?
     /// ```
     "missing-return", Error, Check::RaymondScope(check), fix: suggested, offer: create
 }

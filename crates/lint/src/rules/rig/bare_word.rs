@@ -42,6 +42,5 @@ fn check(workflow: &Workflow, flow: &Flow, report: &mut Report<'_>) {
 fn either_meaning(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
     let word = fixer.workflow.text_at(finding.location);
     let meanings = [format!("${{{word}}}"), format!("'{word}'")];
-    let fixes = meanings.iter().filter_map(|new| fixer.rewrite(finding.location, new));
-    fixes.map(|fix| fix.certain_if(false)).collect()
+    meanings.iter().filter_map(|new| fixer.rewrite(finding.location, new)).collect()
 }
