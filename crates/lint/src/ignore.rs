@@ -6,8 +6,8 @@ use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 use waypost_formats::edit::Edit;
 use waypost_formats::raymond::ScopeKind;
-use waypost_formats::{FileId, Location, Workflow};
-use waypost_syntax::Span;
+use waypost_formats::{FileId, Format, Location, Workflow};
+use waypost_syntax::{Span, line_around};
 
 use crate::Finding;
 use crate::layout::Layout;
@@ -109,12 +109,14 @@ pub(crate) fn silence(workflow: &Workflow, comments: &[Comment], findings: &mut 
     });
 }
 
-/// A finding about a state in a folder stands on the file's first line, which may be `---` or a
-/// shebang. So a comment anywhere in the file silences it.
+/// A finding about a whole file, such as a state in a folder, stands on its first line, which may
+/// be `---` or a shebang. So a comment anywhere in the file silences it.
 fn is_about_file(workflow: &Workflow, location: Location) -> bool {
-    workflow.as_raymond().filter(|scope| scope.kind != ScopeKind::Yaml).is_some_and(|scope| {
-        scope.states.binary_search_by_key(&location, |state| state.location).is_ok()
-    })
+    let folder = workflow.as_raymond().filter(|scope| scope.kind != ScopeKind::Yaml);
+    let states = folder.map_or(&[][..], |scope| &scope.states);
+    workflow.format() == Format::Roast
+        && location.span == line_around(&workflow.sources[0].text, 0).into()
+        || states.binary_search_by_key(&location, |state| state.location).is_ok()
 }
 
 /// The edit that silences `finding`, where a comment can.
@@ -130,7 +132,7 @@ pub(crate) fn edit_for(
     let (file, offset) = (finding.location.file, finding.location.span.start());
     let is_about_file = is_about_file(workflow, finding.location);
     let line = if is_about_file {
-        let must_stay_first = layout.root().is_some() || layout.text.starts_with("#!");
+        let must_stay_first = ["---", "#!"].iter().any(|start| layout.text.starts_with(start));
         if must_stay_first { layout.next_line(0) } else { 0 }
     } else {
         head_of_entry(layout, offset)?

@@ -10,11 +10,11 @@ use waypost_syntax::{LineIndex, Unit};
 use crate::fix::breakage;
 use crate::{Finding, Fix, RULES, Rule, fix_all, fixes};
 
-/// A file's path, a line, and two columns.
-type Place = (String, usize, usize, usize);
+/// A file's path, a line and two columns, and a part of the message.
+type Expectation<'a> = ((String, usize, usize, usize), &'a str);
 
 /// Each file's path and text, and what the carets expect.
-pub(crate) fn parse(fixture: &str) -> (Vec<(&str, String)>, Vec<(Place, &str)>) {
+pub(crate) fn parse(fixture: &str) -> (Vec<(&str, String)>, Vec<Expectation<'_>>) {
     let mut files: Vec<(&str, String)> = Vec::new();
     let mut expected = Vec::new();
     for line in fixture.trim_start_matches('\n').lines() {

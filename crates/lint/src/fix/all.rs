@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use waypost_formats::edit::Change;
 use waypost_formats::fault::{Fault, FaultKind};
 use waypost_formats::{FileId, Files, Location, Workflow};
+use waypost_syntax::Span;
 
 use super::{Fix, Fixer};
 use crate::{Finding, check};
@@ -42,15 +43,20 @@ pub fn fix_all(
 /// Of two fixes that touch, the later waits for the next round.
 fn compatible_fixes(workflow: &Workflow, wanted: &dyn Fn(&Finding) -> bool) -> Vec<Fix> {
     let (fixer, findings) = (Fixer::new(workflow), check(workflow));
-    let with_reach = |fix: Fix| {
+    let mut taken = BTreeSet::<Location>::new();
+    let claim = |fix: &Fix| {
         let places = fix.change.edits.iter().map(|edit| edit.location);
-        Some((places.reduce(|a, b| Location { span: a.span.cover(b.span), ..a })?, fix))
+        let touches_taken = |Location { file, span }| {
+            let beyond = Location { file, span: Span::empty(span.end() + 1) };
+            let nearest = taken.range(..beyond).next_back();
+            nearest.is_some_and(|other| other.file == file && other.span.end() >= span.start())
+        };
+        let is_free = !places.clone().any(touches_taken);
+        taken.extend(places.filter(|_| is_free));
+        is_free
     };
     let certain = findings.iter().filter(|it| wanted(it)).filter_map(|it| fixer.certain_fix(it));
-    let mut fixes: Vec<_> = certain.filter_map(with_reach).collect();
-    fixes.sort_by_key(|&(reach, _)| reach);
-    fixes.dedup_by(|(next, _), (kept, _)| kept.touches(next.file, next.span.start()));
-    fixes.into_iter().map(|(_, fix)| fix).collect()
+    certain.filter(claim).collect()
 }
 
 /// Applies those of `fixes` that break nothing, which it finds by halving. None if there are none.

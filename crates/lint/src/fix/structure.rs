@@ -16,9 +16,14 @@ pub(crate) struct NewItem<'a> {
 }
 
 impl Fixer<'_> {
+    /// Around a syntax error it is not known where an entry ends.
+    fn sound_layout(&self, file: FileId) -> Option<&Layout<'_>> {
+        Some(self.layout(file)).filter(|layout| !layout.has_errors)
+    }
+
     /// Adds an item after `last`, which ends its list or mapping.
-    pub(crate) fn append(&self, file: FileId, last: &Item, new: &NewItem<'_>) -> Edit {
-        let layout = self.layout(file);
+    pub(crate) fn append(&self, file: FileId, last: &Item, new: &NewItem<'_>) -> Option<Edit> {
+        let layout = self.sound_layout(file)?;
         let spell = |(key, value): &(&str, &str)| {
             format!("{}: {}", scalar(key, layout), scalar(value, layout))
         };
@@ -30,7 +35,7 @@ impl Fixer<'_> {
         if last.is_flow {
             let gap = if layout.code_start(start) == start { &new_line } else { " " };
             let head = head.map_or_else(String::new, |head| head + " ");
-            return edit(file, end..end, format!(",{gap}{head}{inline}"));
+            return Some(edit(file, end..end, format!(",{gap}{head}{inline}")));
         }
         let text = match head {
             _ if last.value.as_ref().is_some_and(|value| layout.is_bracketed(value)) => {
@@ -44,12 +49,12 @@ impl Fixer<'_> {
         };
         let gap = if blank_line_above(layout, start).is_some() { layout.newline } else { "" };
         let end = end_of_block(layout, last);
-        edit(file, end..end, format!("{gap}{text}"))
+        Some(edit(file, end..end, format!("{gap}{text}")))
     }
 
     /// None where that would take an anchor along, or a neighbour on the same line.
     pub(crate) fn remove(&self, file: FileId, item: &Item) -> Option<Edit> {
-        let layout = self.layout(file);
+        let layout = self.sound_layout(file)?;
         if item.value.as_ref().is_some_and(|value| value.defines_anchor) {
             return None;
         }

@@ -97,6 +97,20 @@ fn typos_across_a_folder() {
 }
 
 #[test]
+fn a_prompt_s_tags_follow_its_rules() {
+    all("
+ states:
+   START:
+-    prompt: Say <goto>REVEIW</goto> or <goto>END.md</goto>, but <goto>REVEIW</goto> first.
+-    allowed_transitions: [{tag: goto, target: REVEIW}, {tag: goto, target: END.md}]
++    prompt: Say <goto>REVIEW</goto> or <goto>END.sh</goto>, but <goto>REVIEW</goto> first.
++    allowed_transitions: [{tag: goto, target: REVIEW}, {tag: goto, target: END.sh}]
+   REVIEW: {prompt: a}
+   END: {sh: ls}
+");
+}
+
+#[test]
 fn rig_typos() {
     all(r#"
  name: flow

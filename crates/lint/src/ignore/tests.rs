@@ -141,6 +141,16 @@ end
 }
 
 #[test]
+fn a_finding_about_a_whole_file_is_silenced_from_anywhere_in_it() {
+    let fixture = "--- flow.rb\nexecute(:part) { ruby { 1 } }\n";
+    let is_flagged = |text: &str| {
+        crate::check(&load(text, "\n").0).iter().any(|finding| finding.rule == "missing-field")
+    };
+    assert!(is_flagged(fixture));
+    assert!(!is_flagged(&format!("{fixture}# waypost: ignore[missing-field]")));
+}
+
+#[test]
 fn what_refuses_a_run_is_never_silenced() {
     check(
         "invalid-value",

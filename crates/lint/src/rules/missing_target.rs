@@ -3,8 +3,9 @@ use waypost_formats::edit::Change;
 use waypost_formats::outline::{Definition, Outline, Resolution, Role};
 use waypost_formats::raymond::{Language, ScopeKind, is_state_file, split_extension};
 use waypost_formats::roast::Script;
-use waypost_formats::suggest::{Guess, Message, Names};
+use waypost_formats::suggest::{Guess, Message, Names, Suggestion};
 use waypost_formats::{Location, Model, Workflow};
+use waypost_syntax::Span;
 
 use crate::fix::{NewItem, edit, suggested};
 use crate::report::Report;
@@ -26,7 +27,7 @@ rule! {
     ///   REVIEW:
     ///     prompt: <result>done</result>
     /// ```
-    "missing-target", Error, Check::Workflow(check), fix: suggested, offer: create
+    "missing-target", Error, Check::Workflow(check), fix: respell, offer: create
 }
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {
@@ -79,6 +80,26 @@ impl<'a> Candidates<'a> {
     }
 }
 
+/// A rule's name is corrected in the tags of its prompt too. Those are not flagged, and a model
+/// that copied one would be rejected.
+pub(super) fn respell(fixer: &Fixer<'_>, finding: &Finding) -> Option<Fix> {
+    let (mut fix, place) = (suggested(fixer, finding)?, finding.location);
+    let Suggestion::Replace(guess) = finding.suggestion.as_deref()? else { return None };
+    let states = fixer.workflow.as_raymond().map_or(&[][..], |scope| &scope.states);
+    let above = &states
+        [..states.partition_point(|state| state.at(Span::empty(state.extent.start())) <= place)];
+    if let Some(state) = above.last().filter(|state| state.policy.rule_count() > 0) {
+        let names = state.tags.iter().flat_map(|tag| tag.state_names());
+        for (_, name) in names.filter(|(_, name)| *name.text == guess.typed) {
+            let also = fixer.correct(state.at(name.span), guess);
+            fix.change.edits.extend(also.into_iter().flat_map(|also| also.change.edits));
+        }
+    }
+    // A plain scalar that must be quoted is rewritten whole, and can be only once.
+    fix.change.edits.dedup_by_key(|edit| edit.location);
+    Some(fix)
+}
+
 pub(super) fn create(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
     let (workflow, place) = (fixer.workflow, finding.location);
     let unknown = workflow.outline.references.iter().find_map(|it| match &it.resolution {
@@ -89,7 +110,7 @@ pub(super) fn create(fixer: &Fixer<'_>, finding: &Finding) -> Vec<Fix> {
         let (layout, name) = (fixer.layout(0), workflow.outline.definitions.first()?.location);
         let all = layout.around(name.span.start()).last()?;
         let last = layout.children(Some(all)).last()?;
-        Some(Change::from(vec![fixer.append(0, last, &NewItem { key, fields })]))
+        Some(Change::from(vec![fixer.append(0, last, &NewItem { key, fields })?]))
     };
     let change = match (&workflow.model, unknown) {
         (Model::Roast(script), _) => return Vec::from_iter(create_scope(fixer, script, place)),

@@ -84,7 +84,7 @@ fn add_rule(fixer: &Fixer<'_>, scope: &Scope, place: Location) -> Option<Fix> {
     let names = tag.state_names().filter_map(|(key, name)| Some((key, name.fixed()?)));
     let fields = [("tag", tag.kind.name())].into_iter().chain(names).collect();
     let last = layout.children(Some(rules)).last()?;
-    let edit = fixer.append(place.file, last, &NewItem { key: None, fields });
+    let edit = fixer.append(place.file, last, &NewItem { key: None, fields })?;
     let title = format!("Allow `{}` to `{}`", tag.kind.name(), tag.target.as_ref()?.text);
     Some(Fix::new(title, vec![edit]))
 }

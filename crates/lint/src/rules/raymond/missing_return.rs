@@ -2,9 +2,8 @@ use waypost_formats::Workflow;
 use waypost_formats::outline::Role;
 use waypost_formats::raymond::Scope;
 
-use crate::fix::suggested;
 use crate::report::Report;
-use crate::rules::missing_target::{create, report_unresolved};
+use crate::rules::missing_target::{create, report_unresolved, respell};
 
 rule! {
     /// A call or function has no `return`, or its `return` names no state.
@@ -19,7 +18,7 @@ rule! {
     ///   AGAIN: {prompt: <call return="STRAT">HELP</call>}
     ///                                 ^^^^^ did you mean `START`?
     /// ```
-    "missing-return", Error, Check::RaymondScope(check), fix: suggested, offer: create
+    "missing-return", Error, Check::RaymondScope(check), fix: respell, offer: create
 }
 
 fn check(workflow: &Workflow, scope: &Scope, report: &mut Report<'_>) {
