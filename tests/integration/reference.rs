@@ -43,25 +43,28 @@ fn the_field_reference_is_current() {
         ("Bernstein", bernstein::table::MANIFEST),
         ("Bernstein with phases", bernstein::table::LEGACY),
         ("Rig", rig::table::WORKFLOW),
-        ("Settings", waypost_settings::table::FILE),
     ] {
-        page += &format!("\n## {title}\n");
-        let mut records = Vec::new();
-        collect(shape, &mut records);
-        for record in records {
-            page += &format!(
-                "\n### Fields of {}\n\n| Field | Value | Default | Meaning |\n| --- | --- | --- | \
-                 --- |\n",
-                record.name
-            );
-            page.extend(
-                record.fields().filter(|field| field.presence != Presence::Retired).map(row),
-            );
-        }
+        page += &section(title, shape);
     }
     page += "\n## Roast\n";
     page.extend([&roast::table::GLOBAL].into_iter().chain(roast::table::TYPES).map(cog_section));
+    page += &section("Settings", waypost_settings::table::FILE);
     assert_current("docs/fields.md", &page);
+}
+
+fn section(title: &str, shape: Shape) -> String {
+    let mut page = format!("\n## {title}\n");
+    let mut records = Vec::new();
+    collect(shape, &mut records);
+    for record in records {
+        page += &format!(
+            "\n### Fields of {}\n\n| Field | Value | Default | Meaning |\n| --- | --- | --- | \
+                 --- |\n",
+            record.name
+        );
+        page.extend(record.fields().filter(|field| field.presence != Presence::Retired).map(row));
+    }
+    page
 }
 
 fn cog_section(kind: &roast::table::CogType) -> String {
