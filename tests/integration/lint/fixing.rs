@@ -15,12 +15,14 @@ fn piped(project: &Project, text: &str, arguments: &[&str]) -> Finished {
 
 #[test]
 fn a_fix_keeps_the_encoding_line_ends_permissions_and_links() {
-    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let encodings: [&dyn Fn(&str) -> Vec<u8>; 4] = [
-        &|text| text.into(),
-        &|text| windows(text).into(),
-        &|text| windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        &|text| windows(text).encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    fn windows(text: &str) -> String {
+        format!("\u{feff}{}", text.replace('\n', "\r\n"))
+    }
+    let encodings: [fn(&str) -> Vec<u8>; 4] = [
+        |text| text.into(),
+        |text| windows(text).into(),
+        |text| windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| windows(text).encode_utf16().flat_map(u16::to_be_bytes).collect(),
     ];
     for encode in encodings {
         let project = Project::new();
