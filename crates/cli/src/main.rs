@@ -4,7 +4,6 @@ mod arguments;
 mod commands;
 mod findings;
 mod schema;
-mod search;
 mod terminal;
 
 use std::io;

@@ -23,6 +23,6 @@ pub use error::Error;
 pub use event::{Ending, Event, EventKind, Failure, Place, Question, StepKind, StepStatus, Stream};
 pub use launch::{Launch, OnAsk, Resumption};
 pub use load::{Checked, find_target};
-pub use plan::Plan;
+pub use plan::{Plan, defaults};
 pub use platform::{discard_typed_ahead, has_typed_ahead, interrupted};
 pub use run::{Handle, Run, block_on};

@@ -89,15 +89,7 @@ impl Checked {
     }
 
     pub(crate) fn places(&self, locations: impl Iterator<Item = Location>) -> Vec<Place> {
-        let sources = self.workflow.sources.iter();
-        let files: Vec<(Arc<Path>, _)> = sources
-            .map(|source| (source.path.as_path().into(), LineIndex::new(&source.text, Unit::Utf8)))
-            .collect();
-        let place = |location: Location| {
-            let (file, lines) = &files[location.file];
-            Place { file: file.clone(), line: lines.position(location.span.start()).line + 1 }
-        };
-        locations.map(place).collect()
+        Place::of(&self.workflow, locations)
     }
 
     /// The first finding that keeps the workflow from running, on one line.
@@ -105,5 +97,26 @@ impl Checked {
         let finding = self.findings.iter().find(|finding| finding.is_fatal)?;
         let Place { file, line } = self.places([finding.location].into_iter()).pop()?;
         Some(format!("{}:{line}: {}", file.display(), finding.message))
+    }
+}
+
+impl Place {
+    pub fn of_definitions(workflow: &Workflow) -> Vec<Self> {
+        Self::of(
+            workflow,
+            workflow.outline.definitions.iter().map(|definition| definition.location),
+        )
+    }
+
+    fn of(workflow: &Workflow, locations: impl Iterator<Item = Location>) -> Vec<Self> {
+        let sources = workflow.sources.iter();
+        let files: Vec<(Arc<Path>, _)> = sources
+            .map(|source| (source.path.as_path().into(), LineIndex::new(&source.text, Unit::Utf8)))
+            .collect();
+        let place = |location: Location| {
+            let (file, lines) = &files[location.file];
+            Self { file: file.clone(), line: lines.position(location.span.start()).line + 1 }
+        };
+        locations.map(place).collect()
     }
 }

@@ -1,8 +1,10 @@
 //! What is settled, and what is refused, before a run begins. This is the one place that chooses
 //! between the interpreters.
 
+use std::path::Path;
 use std::sync::Arc;
 
+use waypost_formats::notation::Defaults;
 use waypost_formats::{Disk, Format, Model, Platform};
 use waypost_settings::{Lookup, Settings};
 
@@ -72,7 +74,7 @@ impl Plan {
     /// Completes the launch of a new run with what must hold for all its resumes.
     pub(crate) fn settle(&mut self) {
         match &self.setup {
-            Setup::Raymond(setup) => setup.settle(&mut self.launch),
+            Setup::Raymond(setup) => setup.config.settle(&mut self.launch),
             Setup::Bernstein(_) => bernstein::settle(&self.checked, &mut self.launch),
             Setup::Rig => {}
             Setup::Roast => roast::settle(&mut self.launch),
@@ -102,6 +104,19 @@ impl Setup {
         }
         Ok(ending)
     }
+}
+
+/// What a run in `directory` with no options gives its steps. A fault in the configuration is for
+/// that run to report.
+pub fn defaults(format: Format, directory: &Path, settings: &Settings) -> Defaults {
+    let mut launch = Launch { directory: directory.to_owned(), ..Launch::default() };
+    let mut agent = None;
+    match format {
+        Format::Raymond => raymond::Config::find(directory).unwrap_or_default().settle(&mut launch),
+        Format::Bernstein => agent = Some(bernstein::Setup::new(&launch, settings).program.name()),
+        Format::Rig | Format::Roast => {}
+    }
+    Defaults { agent, model: launch.model, timeout: launch.timeout }
 }
 
 /// An option that would be dropped in silence is refused instead.

@@ -8,11 +8,14 @@ pub mod edit;
 pub mod fault;
 pub mod fields;
 mod files;
+pub mod notation;
 pub mod outline;
+pub mod parameters;
 pub mod raymond;
 mod recognize;
 pub mod rig;
 pub mod roast;
+mod shell_code;
 pub mod suggest;
 mod validate;
 mod workflow;
@@ -21,6 +24,7 @@ pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, PathKind, Source, read
 pub use recognize::{
     LoadError, LoadOptions, Recognition, is_json, is_searched, may_be_workflow, root_of,
 };
+pub use shell_code::ShellCode;
 pub use workflow::{
     Embedded, FileId, Format, Location, Model, Offer, Platform, Workflow, YamlPart, digest,
 };

@@ -180,6 +180,13 @@ impl Outline {
         self.references.iter().find(|reference| reference.location.touches(file, offset))
     }
 
+    /// The innermost definition that a place is part of.
+    pub fn definition_around(&self, place: Location) -> Option<DefinitionId> {
+        let holds =
+            |it: &Definition| it.extent.file == place.file && it.extent.span.contains(place.span);
+        self.definitions.iter().rposition(holds)
+    }
+
     /// The definitions' names, with a suffix where two share one.
     pub fn distinct_names(&self) -> Vec<Cow<'_, str>> {
         let mut counts = FxHashMap::<&str, usize>::default();

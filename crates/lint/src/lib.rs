@@ -5,12 +5,14 @@ mod ignore;
 mod layout;
 mod report;
 mod rules;
+mod shell;
 #[cfg(test)]
 mod testing;
 
 pub use fix::{Fix, Fixed, Fixer, fix_all, fixes};
 pub use report::{Finding, Severity};
 pub use rules::{RULES, Rule};
+pub use shell::ShellChecker;
 use waypost_formats::Workflow;
 
 /// All that is wrong with a workflow, in the order of its files and text, less what its ignore

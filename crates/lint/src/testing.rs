@@ -50,6 +50,7 @@ pub(crate) fn check(rule: &Rule, fixture: &str) {
     let ((workflow, _), (_, mut expected)) = (load(fixture, "\n"), parse(fixture));
     let mut found: Vec<_> = crate::check(&workflow)
         .into_iter()
+        .chain(crate::ShellChecker::new(false).check(&workflow))
         .filter(|finding| finding.rule == rule.id)
         .map(|finding| {
             let (source, span) = (&workflow.sources[finding.location.file], finding.location.span);
@@ -108,7 +109,8 @@ pub(crate) fn vet_fixes(rule: &Rule, fixture: &str) -> Vec<Fix> {
 
 #[test]
 fn the_samples_in_each_rule_s_documentation_are_flagged_as_shown_and_fixed_as_declared() {
-    for rule in RULES {
+    // ShellCheck may not be installed, so an integration test has that sample.
+    for rule in RULES.iter().filter(|rule| rule.id != "shellcheck") {
         let (doc, mut fixes) = (rule.documentation(), Vec::new());
         assert!(doc.contains("```text"), "{}", rule.id);
         for sample in doc.split("```").filter_map(|block| block.strip_prefix("text")) {

@@ -4,6 +4,7 @@
 
 mod lookup;
 mod read;
+mod search;
 pub mod table;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +17,8 @@ use waypost_lint::{Finding, Severity};
 
 pub use lookup::{Lookup, project_folders, project_root};
 pub use read::{SettingsError, rule_named};
+
+pub use search::{search, tidy};
 
 pub const FILE_NAME: &str = "waypost.toml";
 

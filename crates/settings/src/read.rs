@@ -83,6 +83,7 @@ impl Settings {
                 _ => return Err(unknown(key)),
             }
         }
+        settings.uses_shellcheck &= !settings.is_off("shellcheck");
         Ok(settings)
     }
 }

@@ -116,3 +116,22 @@ fn strict_fails_on_a_warning_even_if_it_is_not_shown() {
     project.waypost(&["lint", "--strict"]).exits(1);
     project.waypost(&["lint", "--strict", "--level=error"]).exits(1).says("1 warning");
 }
+
+#[test]
+fn shell_syntax_is_checked_without_shellcheck() {
+    let project = Project::with("flow.yaml", "name: a\nsteps: [{name: a, command: if true; then}]");
+    assert_eq!(reported(&project, "check", &["--no-shellcheck"]), ["shell-syntax"]);
+    project.write("waypost.toml", "rules.shell-syntax = 'off'");
+    project.waypost(&["lint"]).exits(0);
+}
+
+#[test]
+#[ignore = "needs shellcheck"]
+fn shellcheck_is_used_unless_a_flag_or_a_setting_says_not() {
+    let project = Project::with("flow.yaml", "name: a\nsteps: [{name: a, command: cd a; ls}]");
+    project.link_program("shellcheck");
+    assert_eq!(reported(&project, "check", &[]), ["shellcheck"]);
+    assert!(reported(&project, "check", &["--no-shellcheck"]).is_empty());
+    project.write("waypost.toml", "shellcheck = false");
+    assert!(reported(&project, "check", &[]).is_empty());
+}

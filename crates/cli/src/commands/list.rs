@@ -1,6 +1,6 @@
 //! `waypost list`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::env;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -9,10 +9,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 use waypost_formats::catalog::{self, DiskAndBundle, Origin};
-use waypost_formats::{Disk, LoadOptions, Model, PathKind, Recognition, Workflow, root_of};
+use waypost_formats::{Disk, LoadOptions, Model, Recognition, Workflow};
 use waypost_settings::Lookup;
 
-use crate::search::search;
 use crate::terminal::{printable, short_path};
 
 /// Keeps a listing quick even in a home folder. `lint` searches all the way down.
@@ -42,7 +41,7 @@ struct Row {
 pub(crate) fn list(arguments: &Arguments) -> Result<ExitCode> {
     let (here, mut names) = (env::current_dir()?, HashSet::new());
     let mut named = catalog::all(&here, &DiskAndBundle);
-    let mut seen: HashSet<_> = named.iter().map(|entry| entry.path.clone()).collect();
+    let seen: HashSet<_> = named.iter().map(|entry| entry.path.clone()).collect();
     named.retain(|entry| {
         (!arguments.bundled_only || entry.origin == Origin::Bundled)
             && names.insert(entry.name.clone())
@@ -51,16 +50,8 @@ pub(crate) fn list(arguments: &Arguments) -> Result<ExitCode> {
     let options = LoadOptions { recognition: Recognition::Strict, ..LoadOptions::default() };
     let mut rows = Vec::new();
     if !arguments.bundled_only {
-        let mut roots = BTreeMap::new();
-        for file in search(&here, Some(SEARCH_DEPTH)) {
-            let settings = lookup.settings_of(&file, &Disk)?;
-            if !settings.excludes(&file, PathKind::File) {
-                roots.insert(root_of(&file).to_owned(), settings);
-            }
-        }
-        let found =
-            roots.iter().filter_map(|(root, settings)| settings.load(root, options, &Disk).ok());
-        let unnamed = found.filter(|workflow| seen.insert(workflow.path.clone()));
+        let found = lookup.workflows(&here, Some(SEARCH_DEPTH))?;
+        let unnamed = found.filter(|workflow| !seen.contains(&workflow.path));
         rows.extend(
             unnamed.map(|workflow| Row::of(&short_path(&workflow.path), "project", &workflow)),
         );

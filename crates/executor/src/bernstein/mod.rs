@@ -24,7 +24,7 @@ const MOST_NAMED: usize = 20;
 #[derive(Clone, Copy)]
 pub(crate) struct Setup {
     /// For nodes that name none.
-    program: Program,
+    pub(crate) program: Program,
 }
 
 fn dag_of(checked: &Checked) -> &Dag {

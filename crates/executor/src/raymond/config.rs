@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 use path_clean::PathClean;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
-use waypost_formats::fields::not_among;
+use waypost_formats::fields::{Choice, not_among};
 use waypost_formats::raymond::table::{EFFORTS, MODELS};
 use waypost_formats::raymond::template;
 use waypost_formats::{Disk, Files};
 use waypost_settings::project_folders;
 
+use crate::Launch;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Config {
+pub(crate) struct Config {
     pub(super) model: Option<String>,
     pub(super) effort: Option<String>,
     #[serde(deserialize_with = "amount")]
@@ -51,8 +53,18 @@ fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::
     }
 }
 
+/// Only a known word is put in lower case, since a model's full id may depend on its case.
+fn tidy(word: &str, known: &[Choice]) -> String {
+    known
+        .iter()
+        .map(|choice| choice.value)
+        .find(|known| known.eq_ignore_ascii_case(word.trim()))
+        .unwrap_or(word.trim())
+        .to_owned()
+}
+
 impl Config {
-    pub(super) fn find(directory: &Path) -> Result<Self, String> {
+    pub(crate) fn find(directory: &Path) -> Result<Self, String> {
         let folder = project_folders(directory, &Disk)
             .map(|folder| folder.join(".raymond"))
             .find(|folder| folder.is_dir());
@@ -69,6 +81,16 @@ impl Config {
             effort: tidy(config.effort.clone()),
             ..config
         })
+    }
+
+    /// Fills in from the configuration what a launch leaves open, so that it is stored too.
+    pub(crate) fn settle(&self, launch: &mut Launch) {
+        launch.model =
+            launch.model.as_ref().or(self.model.as_ref()).map(|model| tidy(model, MODELS));
+        launch.effort =
+            launch.effort.as_ref().or(self.effort.as_ref()).map(|effort| tidy(effort, EFFORTS));
+        launch.budget = launch.budget.or(self.budget);
+        launch.timeout = launch.timeout.or(self.timeout);
     }
 
     /// A full id has one of the three names in it, and claude has two more efforts than Raymond.

@@ -17,12 +17,12 @@ mod visit;
 
 use std::path::PathBuf;
 
+pub(crate) use config::Config;
 pub(crate) use scheduler::interpret;
 pub(crate) use setup::Setup;
 use waypost_formats::raymond::{Scope, State, template};
 
 use self::agent::Agent;
-use self::config::Config;
 use self::scopes::Scopes;
 use crate::effects::process::Timeout;
 use crate::seam::{Halt, Seam};
@@ -50,12 +50,9 @@ impl From<Halt> for Setback {
     }
 }
 
-const DEFAULT_TIMEOUT_SECONDS: f64 = 600.0;
-
 impl Interpreter<'_> {
     fn timeout(&self, scope: &Scope, state: &State) -> Option<Timeout> {
-        let seconds = state.timeout.or(scope.manifest.timeout).or(self.seam.launch.timeout);
-        Timeout::idle(seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS))
+        Timeout::idle(scope.timeout_of(state, self.seam.launch.timeout))
     }
 
     fn render(&self, text: &str, agent: &Agent) -> String {

@@ -1,7 +1,7 @@
 //! Prompt states: the call, its retries, and reminders for a reply that breaks the policy.
 
 use waypost_formats::raymond::tags::TagKind;
-use waypost_formats::raymond::{Backend, Policy, Word, template};
+use waypost_formats::raymond::{Backend, Policy, template};
 
 use super::directive::{Author, Directive};
 use super::follow::Moved;
@@ -9,7 +9,7 @@ use super::setup::program_of;
 use super::tag_reader::TagReader;
 use super::visit::Visit;
 use super::{Interpreter, Setback, quote_end_of, usage_limit};
-use crate::effects::agent::{AgentCall, Conversation, Program, defuse};
+use crate::effects::agent::{AgentCall, Conversation, defuse};
 use crate::seam::Performed;
 
 /// How often a program may fail, and how often a model may break the rules.
@@ -79,18 +79,15 @@ impl Interpreter<'_> {
     ) -> AgentCall<'a> {
         let (scope, state, launch) = (visit.scope.scope(), visit.state(), self.seam.launch);
         let program = program_of(scope);
-        let setting = |own: &'a Option<Word>, given: &'a Option<String>| {
-            own.as_ref().map(|word| &*word.text).or(given.as_deref())
-        };
+        let effort = state.policy.effort.as_ref().map(|word| &*word.text);
         AgentCall {
             pi_options: if let Backend::Pi(options) = &scope.manifest.backend {
                 Some(options)
             } else {
                 None
             },
-            model: setting(&state.policy.model, &launch.model)
-                .or((program == Program::Claude).then_some("sonnet")),
-            effort: setting(&state.policy.effort, &launch.effort),
+            model: scope.model_of(state, launch.model.as_deref()),
+            effort: effort.or(launch.effort.as_deref()),
             directory: &visit.agent.context.directory,
             also_writable: Some(&visit.agent.context.task_folder),
             timeout: self.timeout(scope, state),

@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use waypost_formats::fields::Choice;
-use waypost_formats::raymond::table::{EFFORTS, MODELS};
 use waypost_formats::raymond::tags::TagKind;
 use waypost_formats::raymond::{Backend, Scope, ScopeKind, StateId};
 
@@ -17,7 +15,7 @@ use crate::{Checked, Launch, OnAsk};
 pub(crate) struct Setup {
     /// A resumed run may be past a state that is no longer there.
     pub(crate) start: Result<StateId, String>,
-    pub(super) config: Config,
+    pub(crate) config: Config,
 }
 
 impl Setup {
@@ -33,19 +31,6 @@ impl Setup {
         Ok(Self { start: start_of(scope, state), config })
     }
 
-    /// Fills in from the configuration what a launch leaves open, so that it is stored too.
-    pub(crate) fn settle(&self, launch: &mut Launch) {
-        launch.model =
-            launch.model.as_ref().or(self.config.model.as_ref()).map(|model| tidy(model, MODELS));
-        launch.effort = launch
-            .effort
-            .as_ref()
-            .or(self.config.effort.as_ref())
-            .map(|effort| tidy(effort, EFFORTS));
-        launch.budget = launch.budget.or(self.config.budget);
-        launch.timeout = launch.timeout.or(self.config.timeout);
-    }
-
     pub(crate) fn check_ready(&self, checked: &Checked, launch: &Launch) -> Result<(), String> {
         let others = Scopes::new(&launch.directory);
         if launch.on_ask == Some(OnAsk::Reject)
@@ -59,16 +44,6 @@ impl Setup {
             .map_or_else(|_| (0..scope_of(checked).states.len()).collect(), |start| vec![start]);
         find_programs(checked, &starts, &others, &mut HashSet::new())
     }
-}
-
-/// Only a known word is put in lower case, since a model's full id may depend on its case.
-fn tidy(word: &str, known: &[Choice]) -> String {
-    known
-        .iter()
-        .map(|choice| choice.value)
-        .find(|known| known.eq_ignore_ascii_case(word.trim()))
-        .unwrap_or(word.trim())
-        .to_owned()
 }
 
 pub(super) fn program_of(scope: &Scope) -> Program {

@@ -35,7 +35,7 @@ impl Interpreter<'_> {
         match &spot.step().action {
             Action::Nothing | Action::Condition => Ok(Done::default()),
             Action::Bash(command) => attempt.bash(command, false).await,
-            Action::Tool { name, parameters } => attempt.tool(name, parameters).await,
+            Action::Tool { name, parameters, .. } => attempt.tool(name, parameters).await,
             Action::Http(request) => attempt.http(request).await,
             Action::Gate(message) => attempt.gate(message.as_ref()).await,
             Action::WaitEvent(pattern) => attempt.wait_for_event(pattern).await,

@@ -1,10 +1,14 @@
 //! Reading and removing recorded runs.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use path_clean::PathClean;
 use rusqlite::{OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
+use waypost_formats::catalog::DiskAndBundle;
+use waypost_formats::raymond::Target;
 
 use super::columns::{Json, Millis};
 use super::{Store, StoreError};
@@ -40,6 +44,14 @@ pub struct RunRecord {
     pub error: Option<String>,
 }
 
+impl RunRecord {
+    /// The absolute path of its file or folder.
+    pub fn workflow(&self) -> PathBuf {
+        Target::split(&self.launch.directory.join(&self.launch.target).clean(), &DiskAndBundle)
+            .scope
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct StepRecord {
     pub step: u32,
@@ -68,9 +80,13 @@ const RUNS: &str = "
 impl Store {
     /// Newest first.
     pub fn runs(&self) -> Result<Vec<RunRecord>, StoreError> {
+        self.latest_runs(usize::MAX)
+    }
+
+    pub fn latest_runs(&self, count: usize) -> Result<Vec<RunRecord>, StoreError> {
         self.sql(|connection| {
             let mut statement = connection.prepare(&format!("{RUNS} ORDER BY number DESC"))?;
-            statement.query_map([], |row| self.run_from(row))?.collect()
+            statement.query_map([], |row| self.run_from(row))?.take(count).collect()
         })
     }
 
@@ -80,6 +96,28 @@ impl Store {
             connection.query_row(&query, [id], |row| self.run_from(row)).optional()
         })?;
         found.ok_or_else(|| StoreError::UnknownRun(id.to_owned()))
+    }
+
+    /// The latest run of the workflow at this absolute path, if it is among the recent ones.
+    pub fn last_run_of(&self, workflow: &Path) -> Result<Option<RunRecord>, StoreError> {
+        let is_its = |run: &RunRecord| run.workflow() == workflow;
+        self.sql(|connection| {
+            let mut statement =
+                connection.prepare(&format!("{RUNS} ORDER BY number DESC LIMIT 500"))?;
+            let mut runs = statement.query_map([], |row| self.run_from(row))?;
+            runs.find(|run| run.as_ref().map_or(true, is_its)).transpose()
+        })
+    }
+
+    /// The names that `--from` takes, in the order of their first use among the latest steps.
+    pub fn step_names(&self, run: &RunRecord) -> Result<Vec<String>, StoreError> {
+        let query = "
+            SELECT name FROM steps WHERE run = ? AND number > ? AND NOT is_superseded
+            GROUP BY name ORDER BY min(number)";
+        let recent = (run.number, run.step_count.saturating_sub(5000));
+        self.sql(|connection| {
+            connection.prepare(query)?.query_map(recent, |row| row.get(0))?.collect()
+        })
     }
 
     fn run_from(&self, row: &Row<'_>) -> rusqlite::Result<RunRecord> {

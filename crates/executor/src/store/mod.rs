@@ -79,11 +79,20 @@ impl StoreError {
     }
 }
 
+fn folder_for(directory: &Path) -> PathBuf {
+    project_root(directory, &Disk).join(".waypost")
+}
+
 impl Store {
     /// The store of the project that holds `directory`, if anything was ever run there.
     pub fn find(directory: &Path) -> Result<Option<Self>, StoreError> {
-        let folder = project_root(directory, &Disk).join(".waypost");
+        let folder = folder_for(directory);
         folder.join(DATABASE).exists().then(|| Self::open(folder)).transpose()
+    }
+
+    /// A file that changes whenever anything is recorded in the project that holds `directory`.
+    pub fn sign_of_change(directory: &Path) -> PathBuf {
+        folder_for(directory).join(format!("{DATABASE}-wal"))
     }
 
     /// The store that should hold the run `id`.
@@ -92,7 +101,7 @@ impl Store {
     }
 
     pub(crate) fn create(directory: &Path) -> Result<Self, StoreError> {
-        let folder = project_root(directory, &Disk).join(".waypost");
+        let folder = folder_for(directory);
         platform::create_private_folder(&folder).map_err(StoreError::from_io(&folder))?;
         let ignore = folder.join(".gitignore");
         if !ignore.metadata().is_ok_and(|metadata| metadata.len() > 0) {
@@ -103,7 +112,9 @@ impl Store {
 
     fn open(folder: PathBuf) -> Result<Self, StoreError> {
         // SQLite does not wait for its lock when two processes both turn on WAL mode.
-        let turn = File::create(folder.join("open.lock")).map_err(StoreError::from_io(&folder))?;
+        // An editor opens the store of any project, where this may be a link: never truncate it.
+        let turn = File::options().create(true).append(true).open(folder.join("open.lock"));
+        let turn = turn.map_err(StoreError::from_io(&folder))?;
         turn.lock().map_err(StoreError::from_io(&folder))?;
         let connection = Connection::open(folder.join(DATABASE))
             .map_err(|error| StoreError::from_sqlite(&folder, error))?;

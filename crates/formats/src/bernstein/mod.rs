@@ -5,6 +5,7 @@ pub mod condition;
 mod describe;
 mod manifest;
 mod model;
+pub(crate) mod notation;
 mod outline;
 mod phases;
 mod scalars;

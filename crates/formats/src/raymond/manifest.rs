@@ -9,10 +9,26 @@ pub struct Manifest {
     /// False for a folder or zip without a `workflow.yaml`.
     pub exists: bool,
     pub backend: Backend,
+    pub input: Option<Input>,
     /// In seconds; 0 for none.
     pub timeout: Option<f64>,
     /// None for `auto`.
     pub requires_human_input: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    pub mode: InputMode,
+    pub label: Option<String>,
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum InputMode {
+    Required,
+    #[default]
+    Optional,
+    None,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,6 +63,7 @@ impl Manifest {
         Self {
             exists: true,
             backend,
+            input: given(root, "input").map(|input| Input::read(&input.value)),
             timeout: root.get("timeout").and_then(as_number),
             requires_human_input: given_text(root, "requires_human_input")
                 .and_then(|text| text.parse().ok()),
@@ -54,9 +71,24 @@ impl Manifest {
     }
 }
 
+fn text_of(node: &Node, key: &str) -> Option<String> {
+    given_text(node, key).map(|text| text.to_string())
+}
+
+impl Input {
+    fn read(input: &Node) -> Self {
+        let mode = match text_of(input, "mode").as_deref() {
+            Some("required") => InputMode::Required,
+            Some("none") => InputMode::None,
+            _ => InputMode::Optional,
+        };
+        Self { mode, label: text_of(input, "label"), description: text_of(input, "description") }
+    }
+}
+
 impl PiOptions {
     fn read(options: &Node) -> Self {
-        let text = |key| given_text(options, key).map(|text| text.to_string());
+        let text = |key| text_of(options, key);
         let flag = |key| options.get(key).and_then(as_bool).unwrap_or_default();
         let list = |key| {
             let items = options.get(key).map_or(&[][..], Node::items);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use waypost_syntax::{Span, Text};
 
 use super::tags::TagKind;
-use super::{Manifest, Policy, Transition, duration, transitions};
+use super::{Backend, Manifest, Policy, Transition, duration, transitions};
 use crate::fault::{Fault, FaultKind, Gravity};
 use crate::suggest::{Guess, Message, closest, guess, one_of};
 use crate::{Location, Platform};
@@ -187,6 +187,17 @@ impl Scope {
 
     fn named(&self, name: &str) -> &[StateId] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Seconds without output before the state is stopped; 0 for no limit. `given` is a launch's.
+    pub fn timeout_of(&self, state: &State, given: Option<f64>) -> f64 {
+        state.timeout.or(self.manifest.timeout).or(given).unwrap_or(600.0)
+    }
+
+    /// None leaves it to the agent program. `given` is a launch's.
+    pub fn model_of<'a>(&self, state: &'a State, given: Option<&'a str>) -> Option<&'a str> {
+        let usual = matches!(self.manifest.backend, Backend::Claude).then_some("sonnet");
+        state.policy.model.as_ref().map(|word| &*word.text).or(given).or(usual)
     }
 
     /// All the states that could begin a run. There should be one.

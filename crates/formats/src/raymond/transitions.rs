@@ -125,7 +125,7 @@ pub(super) fn in_text(text: &Text, language: Language, source: &str) -> Vec<Tran
 }
 
 /// Blanks a script's comment lines, which leaves all offsets as they were.
-fn without_comments(text: &str, language: Language) -> Cow<'_, str> {
+pub(super) fn without_comments(text: &str, language: Language) -> Cow<'_, str> {
     let is_comment = |line: &str| match language {
         Language::Markdown => false,
         Language::Bash | Language::PowerShell => line.trim_start().starts_with('#'),

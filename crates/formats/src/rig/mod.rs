@@ -4,6 +4,7 @@ pub mod expression;
 mod fields;
 mod link;
 mod model;
+pub(crate) mod notation;
 mod outline;
 pub mod placeholder;
 mod read;

@@ -76,6 +76,8 @@ pub enum Action {
     Tool {
         name: Text,
         parameters: Map<String, Value>,
+        /// The parameter of that name, as it is written.
+        command: Option<Text>,
     },
     Gate(Option<Text>),
     Condition,

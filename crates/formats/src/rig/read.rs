@@ -235,7 +235,9 @@ impl<'a> Reader<'a> {
                         ),
                     )
                 });
-                Action::Tool { name, parameters: parameters.collect() }
+                let command = fields.parameters().find(|entry| &*entry.key == "command");
+                let command = command.and_then(|entry| entry.value.as_text()).cloned();
+                Action::Tool { name, parameters: parameters.collect(), command }
             }
             StepType::Bash => {
                 Action::Bash(self.filled(fields.text("command")?, UseKind::InCommand))

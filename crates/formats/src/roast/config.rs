@@ -8,6 +8,8 @@ use super::{Argument, Name, Selector};
 use crate::fault::{FaultKind, Gravity};
 use crate::suggest::{Guess, Message, Suggestion, guess, one_of};
 
+pub(super) const ENGINE_SETTINGS: [&str; 2] = ["provider", "model"];
+
 /// The cogs that a block of settings may apply to.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Audience<'t> {
@@ -68,6 +70,7 @@ impl<'t> Reader<'t> {
                             && position.is_statement
                         {
                             reader.check_setting(call, kind);
+                            reader.note_engine(call, &audience, position.is_direct);
                         }
                     }
                     _ => {}
@@ -76,6 +79,16 @@ impl<'t> Reader<'t> {
             });
         }
         self.made_async.extend(may_be_async.then_some(audience));
+    }
+
+    fn note_engine(&mut self, call: &Call<'t>, audience: &Audience<'t>, is_certain: bool) {
+        let setting = call.name.trim_start_matches("use_default_").trim_end_matches('!');
+        if ENGINE_SETTINGS.contains(&setting) {
+            let value = call.positional().next().and_then(|value| self.ruby.literal(value));
+            let is_certain = is_certain && !matches!(audience, Audience::AnyNamed(_));
+            let value = value.filter(|_| is_certain).map(|literal| literal.value.text);
+            self.engines.insert((audience.clone(), setting), value);
+        }
     }
 
     fn check_setting(&mut self, call: &Call<'t>, kind: &CogType) {

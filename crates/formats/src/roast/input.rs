@@ -6,11 +6,13 @@ use waypost_syntax::Span;
 
 use super::read::Reader;
 use super::ruby::{self, Call};
+use super::shell_line::ShellLine;
 use super::table::{self, CogType};
 use super::taint::Taint;
 use super::walk::{Block, Position, Visit};
 use super::{Accessor, CogId, ScopeId};
 use crate::fault::{FaultKind, Gravity};
+use crate::parameters::{Parameter, ParameterKey};
 
 struct Input<'t> {
     scope: ScopeId,
@@ -67,6 +69,8 @@ impl<'t> Reader<'t> {
             let found =
                 input.commands.iter().chain(&result).flat_map(|&line| input.taint.injections(line));
             self.script.cogs[cog].injections = found.collect();
+            let lines = input.commands.iter().chain(&result);
+            self.script.shell_lines.extend(lines.filter_map(|&line| ShellLine::read(ruby, line)));
         }
     }
 
@@ -84,6 +88,25 @@ impl<'t> Reader<'t> {
         }
     }
 
+    fn note_parameter(&mut self, call: &Call<'t>) {
+        /// More than any form could show.
+        const MOST: usize = 64;
+        let is_required = call.name.ends_with('!');
+        let keyword = || self.ruby.literal(call.positional().next()?);
+        let parameter = match call.name {
+            "targets" | "target!" => Parameter::new(ParameterKey::Targets, "Targets", is_required),
+            "kwarg" | "kwarg!" if let Some(name) = keyword() => {
+                Parameter::new(ParameterKey::Set, &name.value.text, is_required)
+            }
+            _ => return,
+        };
+        let known = &mut self.script.parameters;
+        match known.iter().position(|it| it.name == parameter.name) {
+            Some(index) => known[index].required |= is_required,
+            None => known.extend((known.len() < MOST).then_some(parameter)),
+        }
+    }
+
     fn read_bare_call(
         &mut self,
         input: &Input<'t>,
@@ -92,6 +115,7 @@ impl<'t> Reader<'t> {
         position: Position,
     ) -> Block {
         self.note_word(input, call.name);
+        self.note_parameter(call);
         if let Some(cog) = input.cog.filter(|_| call.name == "next!") {
             self.script.cogs[cog].nexts.push(call.name_span);
         }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use waypost_syntax::Span;
 
-use super::config::Audience;
+use super::config::{Audience, ENGINE_SETTINGS};
 use super::read::Reader;
 use super::{Script, table};
 use crate::fault::{FaultKind, Gravity};
@@ -12,7 +12,7 @@ impl Reader<'_> {
     pub(super) fn link(&mut self) {
         let mut script = std::mem::take(&mut self.script);
         script.scopes.iter_mut().for_each(|scope| scope.is_open |= script.is_open);
-        self.mark_async(&mut script);
+        self.apply_config(&mut script);
         self.check_scopes(&script);
         self.check_names(&script);
         self.check_output_methods(&script);
@@ -20,7 +20,7 @@ impl Reader<'_> {
         self.script = script;
     }
 
-    fn mark_async(&self, script: &mut Script) {
+    fn apply_config(&self, script: &mut Script) {
         for cog in &mut script.cogs {
             let (kind, mut audiences) = (&self.ruby.source[cog.keyword], vec![Audience::All]);
             audiences.push(Audience::Type(kind));
@@ -30,6 +30,10 @@ impl Reader<'_> {
             }
             cog.may_be_async = audiences.iter().any(|it| self.made_async.contains(it))
                 || cog.name.is_computed() && !self.made_async.is_empty();
+            cog.engine = ENGINE_SETTINGS.map(|setting| {
+                let mut narrowest_first = audiences.iter().rev();
+                narrowest_first.find_map(|it| self.engines.get(&(it.clone(), setting)))?.clone()
+            });
         }
     }
 

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use waypost_syntax::Span;
 
+use super::shell_line::ShellLine;
 use super::table::{self, CogType};
+use crate::parameters::Parameter;
 
 /// An index into [`Script::scopes`].
 pub type ScopeId = usize;
@@ -19,9 +21,12 @@ pub struct Script {
     pub cogs: Vec<Cog>,
     pub accessors: Vec<Accessor>,
     pub selectors: Vec<Selector>,
+    pub(crate) shell_lines: Vec<ShellLine>,
     /// The unnamed scope.
     pub main: Option<ScopeId>,
     pub scope_by_name: FxHashMap<Name, ScopeId>,
+    /// The targets and keywords that its cogs read.
+    pub(crate) parameters: Vec<Parameter>,
     /// The types that `use` adds.
     pub custom_types: FxHashSet<Arc<str>>,
     /// Whether evaluation may make scopes that are not listed.
@@ -62,6 +67,8 @@ pub struct Cog {
     /// Whether it is declared under no condition or loop.
     pub is_certain: bool,
     pub may_be_async: bool,
+    /// Its provider and its model, where `config` certainly sets them.
+    pub(super) engine: [Option<Arc<str>>; 2],
     /// Whether its input may set `max_iterations`.
     pub may_be_limited: bool,
     /// Each `next!` in its input block.

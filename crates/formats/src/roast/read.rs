@@ -1,6 +1,8 @@
 //! Reads a file's top level, and holds what the readers of its blocks share.
 
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use waypost_syntax::Span;
 
 use super::config::Audience;
@@ -18,6 +20,8 @@ pub(super) struct Reader<'t> {
     pub(super) locals: Locals<'t>,
     /// The cogs that config may make async.
     pub(super) made_async: FxHashSet<Audience<'t>>,
+    /// What config sets `provider` and `model` to; None if only evaluation can tell.
+    pub(super) engines: FxHashMap<(Audience<'t>, &'t str), Option<Arc<str>>>,
     /// Whether code that is not in view may have added methods to anything.
     pub(super) is_extended: bool,
     /// Methods that the file defines where a block may reach them, as a top-level `def` cannot be.
@@ -42,6 +46,7 @@ pub(crate) fn read(source: Source, recognition: Recognition) -> Option<Workflow>
         script: Script::default(),
         locals: Locals::default(),
         made_async: FxHashSet::default(),
+        engines: FxHashMap::default(),
         is_extended: false,
         own_methods: FxHashSet::default(),
         syntax_error: ruby.syntax_error(),

@@ -6,7 +6,7 @@ macro_rules! rule {
     (@given) => { None };
     (@given $function:expr) => { Some($function) };
     (
-        $(#[doc = $doc:literal])+ $id:literal, $severity:ident, Check::$kind:ident($check:expr)
+        $(#[doc = $doc:literal])+ $id:literal, $severity:ident, Check::$kind:ident$(($check:expr))?
         $(, fix: $fix:expr)? $(, offer: $offer:expr)?
     ) => {
         $(#[doc = $doc])+
@@ -14,7 +14,7 @@ macro_rules! rule {
             id: $id,
             severity: crate::Severity::$severity,
             doc: &[$($doc),+],
-            check: crate::rules::Check::$kind($check),
+            check: crate::rules::Check::$kind$(($check))?,
             fix: rule!(@given $($fix)?),
             offer: rule!(@given $($offer)?),
         };
@@ -37,6 +37,8 @@ mod not_portable;
 mod raymond;
 mod rig;
 mod roast;
+pub(crate) mod shell_syntax;
+pub(crate) mod shellcheck;
 mod undefined_variable;
 mod unknown_field;
 mod unknown_rule;
@@ -68,6 +70,8 @@ pub const RULES: &[Rule] = &[
     missing_field::RULE,
     missing_target::RULE,
     not_portable::RULE,
+    shell_syntax::RULE,
+    shellcheck::RULE,
     undefined_variable::RULE,
     unknown_field::RULE,
     unknown_rule::RULE,
@@ -129,6 +133,8 @@ type Fixing<T> = fn(&Fixer<'_>, &Finding) -> T;
 enum Check {
     /// Nothing: loading found these faults already, in its one walk over the field table.
     Faults(FaultKind),
+    /// What a program says, which only a [`crate::ShellChecker`] asks for.
+    Shell,
     Workflow(fn(&Workflow, &mut Report<'_>)),
     Comments(fn(&Workflow, &[Comment], &mut Report<'_>)),
     RaymondScope(fn(&Workflow, &Scope, &mut Report<'_>)),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use waypost_formats::{PathKind, Recognition, root_of};
 
 use super::linter::Linter;
-use crate::search::{search, tidy};
+use waypost_settings::{search, tidy};
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {

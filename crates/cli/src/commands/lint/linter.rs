@@ -8,7 +8,7 @@ use anyhow::Result;
 use waypost_formats::{
     Files, LoadError, LoadOptions, PathKind, Platform, Recognition, Source, Workflow,
 };
-use waypost_lint::{Finding, Fixer, Severity, fix_all};
+use waypost_lint::{Finding, Fixer, Severity, ShellChecker, fix_all};
 use waypost_settings::{Lookup, Settings};
 
 use super::Arguments;
@@ -49,7 +49,10 @@ impl Linter<'_> {
         candidate: Candidate,
     ) -> Result<Option<(PathBuf, Checked)>> {
         let Some((workflow, settings)) = self.load(path, candidate)? else { return Ok(None) };
+        let uses_shellcheck = settings.uses_shellcheck && !self.arguments.no_shellcheck;
         let mut findings = waypost_lint::check(&workflow);
+        findings.extend(ShellChecker::new(uses_shellcheck).check(&workflow));
+        findings.sort_by_key(|finding| finding.location);
         settings.adjust(&mut findings);
         let wanted = self.wanted_files(&workflow, &settings, candidate);
         findings.retain(|finding| wanted[finding.location.file]);

@@ -6,9 +6,11 @@ mod parser;
 
 use std::ops::Range;
 
+use lexer::Token;
 use serde_json::Value;
 
 use crate::fault::ExpressionError;
+use crate::notation::{MarkKind, Marker};
 
 /// What a condition may ask about its node, with documentation.
 pub(super) const NAMES: [(&str, &str); 3] = [
@@ -16,6 +18,24 @@ pub(super) const NAMES: [(&str, &str); 3] = [
     ("result", "The agent's final text."),
     ("output", "The result, if it is a JSON object; otherwise `{}`."),
 ];
+
+/// Marks the words of a condition, if they can be told apart.
+pub(super) fn mark(text: &str, mut marker: Marker<'_>) {
+    for (token, range) in lexer::tokens(text).unwrap_or_default() {
+        let (kind, doc) = match token {
+            Token::String(_) => (MarkKind::Text, ""),
+            Token::Number(_) | Token::Word("True" | "False" | "None") => (MarkKind::Constant, ""),
+            Token::Word("and" | "or" | "not" | "in") => (MarkKind::Keyword, ""),
+            Token::Word(_) if text[..range.start].ends_with('.') => (MarkKind::Attribute, ""),
+            Token::Word(word) => match NAMES.iter().find(|(name, _)| *name == word) {
+                Some(&(_, doc)) => (MarkKind::Variable, doc),
+                None if word.contains(char::is_alphanumeric) => continue,
+                None => (MarkKind::Operator, ""),
+            },
+        };
+        marker.mark(range, kind, doc);
+    }
+}
 
 #[derive(Debug)]
 pub struct Condition(Expression);

@@ -1,0 +1,99 @@
+//! Raymond's marks, hints and snippets.
+
+use super::tags::{self, Tag};
+use super::transitions::without_comments;
+use super::{Scope, State, template};
+use crate::FileId;
+use crate::notation::{
+    Defaults, Hint, Home, Mark, MarkKind, Marker, Snippet, describe_timeout, snippet,
+};
+use crate::outline::Variable;
+
+pub(crate) fn marks(
+    scope: &Scope,
+    file: FileId,
+    source: &str,
+    variables: &[Variable],
+) -> Vec<Mark> {
+    let mut marks = Vec::new();
+    let states = scope.states.iter().chain(&scope.foreign_states);
+    for state in states.filter(|state| state.location.file == file) {
+        mark_tags(state, Marker::new(&state.text, source, &mut marks));
+        for text in state.templates() {
+            let mut marker = Marker::new(text, source, &mut marks);
+            for range in template::placeholders(text) {
+                let name = &text[range.start + 2..range.end - 2];
+                if let Some(variable) = variables.iter().find(|it| *it.name == *name) {
+                    marker.mark(range, MarkKind::Variable, variable.doc);
+                }
+            }
+        }
+    }
+    marks
+}
+
+fn mark_tags(state: &State, mut marker: Marker<'_>) {
+    let code = without_comments(&state.text, state.language);
+    for Tag { kind, whole, attributes, body } in tags::find(&code) {
+        for part in [whole.start..attributes.start, attributes.end..body.start, body.end..whole.end]
+        {
+            marker.mark(part, MarkKind::Keyword, kind.doc());
+        }
+        for (name, _) in tags::attributes(&code, attributes, state.language.quote_escape()) {
+            let field = super::table::RULE.field(&code[name.clone()]);
+            marker.mark(name, MarkKind::Attribute, field.map_or("", |field| field.doc));
+        }
+    }
+}
+
+pub(crate) fn hints(scope: &Scope, defaults: &Defaults) -> Vec<Hint> {
+    let hint = |state: &State| {
+        let model = scope.model_of(state, defaults.model.as_deref()).filter(|_| state.is_prompt());
+        let timeout = describe_timeout(scope.timeout_of(state, defaults.timeout));
+        let implicit = state.policy.implicit_rule().map(|rule| match &rule.target {
+            Some(target) => format!("then {} {}", rule.kind.name(), target.text),
+            None => format!("then {}", rule.kind.name()),
+        });
+        Hint::of(state.location, [model.map(str::to_owned), Some(timeout), implicit])
+    };
+    scope.states.iter().filter(|state| !state.is_faulty).filter_map(hint).collect()
+}
+
+const STATE: Home = Home::EntryOf("states");
+const RULE: Home = Home::ItemOf("allowed_transitions");
+const TAG: Home = Home::After("<");
+
+pub(crate) const SNIPPETS: &[Snippet] = &[
+    snippet(
+        STATE,
+        "prompt state",
+        "A state that asks the model.",
+        "${1:NAME}:\n  prompt: |\n    ${2:What to do.}\n  allowed_transitions:\n    - {tag: ${3:result}}",
+    ),
+    snippet(
+        STATE,
+        "script state",
+        "A state that runs bash.",
+        "${1:NAME}:\n  sh: |\n    ${2:make test}\n    echo '${3:<result>done</result>}'",
+    ),
+    snippet(RULE, "goto rule", "Allows a `goto`.", "tag: goto\ntarget: ${1:START}"),
+    snippet(
+        RULE,
+        "call rule",
+        "Allows a `call`.",
+        "tag: call\ntarget: ${1:START}\nreturn: ${2:START}",
+    ),
+    snippet(RULE, "result rule", "Allows a `result`.", "tag: result"),
+    snippet(TAG, "goto", "Enter a state.", "goto>${1:START}</goto>"),
+    snippet(TAG, "reset", "Enter a state afresh.", "reset>${1:START}</reset>"),
+    snippet(TAG, "call", "Call a state.", "call return=\"${2:START}\">${1:START}</call>"),
+    snippet(
+        TAG,
+        "function",
+        "Call a state afresh.",
+        "function return=\"${2:START}\">${1:START}</function>",
+    ),
+    snippet(TAG, "fork", "Start another agent.", "fork next=\"${2:START}\">${1:START}</fork>"),
+    snippet(TAG, "ask", "Ask a person.", "ask next=\"${2:START}\">${1:Go on?}</ask>"),
+    snippet(TAG, "result", "Return or end.", "result>${1:done}</result>"),
+];

@@ -1,0 +1,108 @@
+//! A string or heredoc that a `cmd` gives to the shell. It is decoded only on demand.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+use waypost_syntax::{Span, line_around};
+
+use super::ruby::{self, Ruby};
+use crate::ShellCode;
+
+#[derive(Debug)]
+pub(crate) struct ShellLine {
+    /// Such as `"`, `%q(` or `<<~SH`.
+    opener: Span,
+    body: Span,
+    interpolations: Vec<Span>,
+}
+
+impl ShellLine {
+    pub(super) fn read<'t>(ruby: &Ruby<'t>, node: Node<'t>) -> Option<Self> {
+        let parts = matches!(node.kind(), "string" | "heredoc_beginning")
+            .then(|| ruby.children(node))
+            .filter(|_| !ruby.root.has_error())?;
+        let first = parts.first()?.start_byte();
+        let (opener, body) = if node.kind() == "string" {
+            (Span::new(node.start_byte(), first), first..parts.last()?.end_byte())
+        } else {
+            // The tree begins the body on the opener's line.
+            let end = parts.last().filter(|last| last.kind() == "heredoc_end")?.end_byte();
+            let end = line_around(ruby.source, end).start;
+            (ruby::span(node), (first + ruby.source[first..].find('\n')? + 1).min(end)..end)
+        };
+        let interpolations = parts.into_iter().filter(|part| part.kind() == "interpolation");
+        Some(Self {
+            opener,
+            body: body.into(),
+            interpolations: interpolations.map(ruby::span).collect(),
+        })
+    }
+
+    /// None if it has an escape that is not decoded here, or is itself run in backticks.
+    pub(crate) fn decode(&self, source: &str) -> Option<ShellCode<'static>> {
+        let (opener, end) = (&source[self.opener], self.body.end());
+        if opener.starts_with("<<") && opener.ends_with('`') {
+            return None;
+        }
+        let margin = if opener.starts_with("<<~") { self.margin(source)? } else { 0 };
+        let mut shell = ShellCode::default();
+        shell.has_pasted_code = !self.interpolations.is_empty();
+        let mut interpolations = self.interpolations.iter().peekable();
+        let mut at = self.body.start();
+        while at < end {
+            let rest = &source[at..end];
+            let indent = rest.bytes().take(margin).take_while(|it| b" \t".contains(it)).count();
+            if indent > 0 && source[..at].ends_with('\n') {
+                at += indent;
+            } else if let Some(span) = interpolations.next_if(|span| span.start() <= at) {
+                shell.push_placeholder(span.range());
+                at = span.end();
+            } else {
+                let limit = interpolations.peek().map_or(end, |span| span.start());
+                let (code, length) = self.next_piece(source, at..limit)?;
+                shell.push(code, at..at + length);
+                at += length;
+            }
+        }
+        Some(shell)
+    }
+
+    /// The value of the escape or the plain text that `range` begins with, and its length there.
+    fn next_piece<'s>(&self, source: &'s str, range: Range<usize>) -> Option<(&'s str, usize)> {
+        let (opener, rest) = (&source[self.opener], &source[range]);
+        let is_raw = opener.ends_with('\'') && !opener.starts_with('%') || opener.starts_with("%q");
+        let Some(escaped) = rest.strip_prefix('\\') else {
+            let length = rest.find(['\\', '\r', '\n']).unwrap_or(rest.len()).max(1);
+            return Some(if rest.starts_with("\r\n") {
+                ("\n", 2)
+            } else {
+                (&rest[..length], length)
+            });
+        };
+        let letter = &escaped[..escaped.ceil_char_boundary(1)];
+        if is_raw {
+            let closer = &source[self.body.end()..];
+            let is_escape = !opener.starts_with("<<")
+                && (letter == "\\" || opener.ends_with(letter) || closer.starts_with(letter));
+            return Some(if is_escape { (letter, 1 + letter.len()) } else { ("\\", 1) });
+        }
+        Some(match letter {
+            "n" => ("\n", 2),
+            "t" => ("\t", 2),
+            "s" => (" ", 2),
+            "e" => ("\x1b", 2),
+            "\n" => ("", 2),
+            "\r" => ("", 3),
+            _ if "abfrvxucCM01234567".contains(letter) => return None,
+            _ => (letter, 1 + letter.len()),
+        })
+    }
+
+    /// The indentation that `<<~` takes off. None if tabs and spaces are mixed in it.
+    fn margin(&self, source: &str) -> Option<usize> {
+        let lines = source[self.body].lines().filter(|line| !line.trim().is_empty());
+        let indents = lines.map(|line| &line[..line.len() - line.trim_ascii_start().len()]);
+        let least = indents.clone().min_by_key(|indent| indent.len())?;
+        indents.into_iter().all(|indent| indent.starts_with(least)).then_some(least.len())
+    }
+}

@@ -1,0 +1,157 @@
+//! The shell code in a workflow, as a checker should read it, with the way back to the file.
+
+use std::ops::Range;
+
+use waypost_syntax::{Span, Style, Text};
+
+use crate::raymond::Language;
+use crate::rig::{Action, Flow, Step, placeholder};
+use crate::{FileId, Location, Model, Workflow, bernstein};
+
+/// A variable, so that a checker assumes nothing of its value.
+const STAND_IN: &str = "${WAYPOST_VALUE}";
+
+/// One script or command.
+#[derive(Debug, Default)]
+pub struct ShellCode<'a> {
+    /// What the shell is given, with a variable in place of each placeholder.
+    pub code: String,
+    /// Whether a placeholder is pasted in as code, and so may bring syntax of its own.
+    pub has_pasted_code: bool,
+    file: FileId,
+    /// What the pieces' origins are ranges of, if not of the file itself.
+    text: Option<&'a Text>,
+    pieces: Vec<Piece>,
+}
+
+#[derive(Debug)]
+struct Piece {
+    code: Range<usize>,
+    origin: Range<usize>,
+    is_placeholder: bool,
+}
+
+impl Workflow {
+    /// The shell that runs all of [`Self::shell_code`].
+    pub fn shell_name(&self) -> &'static str {
+        if matches!(self.model, Model::Roast(_)) { "sh" } else { "bash" }
+    }
+
+    pub fn shell_code(&self) -> Vec<ShellCode<'_>> {
+        match &self.model {
+            _ if self.is_unusable => Vec::new(),
+            Model::Raymond(scope) => (scope.states.iter().chain(&scope.foreign_states))
+                .filter(|state| state.language == Language::Bash)
+                .map(|state| ShellCode::of_text(state.location.file, &state.text, []))
+                .collect(),
+            Model::Bernstein(dag) => {
+                dag.jobs().flat_map(|job| job.shell_texts()).filter_map(of_bernstein).collect()
+            }
+            Model::Rig(flow) => flow.steps.iter().filter_map(|step| of_rig(flow, step)).collect(),
+            Model::Roast(script) => script
+                .shell_lines
+                .iter()
+                .filter_map(|it| it.decode(&self.sources[0].text))
+                .collect(),
+        }
+    }
+}
+
+fn of_bernstein(shell: &bernstein::Shell) -> Option<ShellCode<'_>> {
+    let text = &shell.text;
+    let goals = text.match_indices("{goal}").filter(|&(at, _)| !text[..at].ends_with('$'));
+    // After a `!`, what YAML took for its own quotes is the shell's.
+    (shell.negation.is_none() || text.style == Style::Plain)
+        .then(|| ShellCode::of_text(0, text, goals.map(|(at, goal)| at..at + goal.len())))
+}
+
+fn of_rig<'a>(flow: &Flow, step: &'a Step) -> Option<ShellCode<'a>> {
+    let text = match &step.action {
+        Action::Bash(command) => command,
+        Action::Tool { name, command, .. } if &**name == "bash" => command.as_ref()?,
+        _ => return None,
+    };
+    let root = |path: &Range<usize>| placeholder::root(&text[path.clone()]);
+    let paths: Vec<_> = placeholder::find(text, true)
+        .filter(|path| text[path.clone()].contains('.') || flow.defines(root(path), step))
+        .collect();
+    Some(ShellCode {
+        has_pasted_code: paths.iter().any(|path| flow.defaults.contains_key(root(path))),
+        ..ShellCode::of_text(0, text, paths.iter().map(|path| path.start - 2..path.end + 1))
+    })
+}
+
+impl<'a> ShellCode<'a> {
+    fn of_text(
+        file: FileId,
+        text: &'a Text,
+        placeholders: impl IntoIterator<Item = Range<usize>>,
+    ) -> Self {
+        let (mut shell, mut copied) = (Self { file, text: Some(text), ..Self::default() }, 0);
+        for range in placeholders {
+            shell.push(&text[copied..range.start], copied..range.start);
+            copied = range.end;
+            shell.push_placeholder(range);
+        }
+        shell.push(&text[copied..], copied..text.len());
+        shell
+    }
+
+    /// Adds code that is spelt at `origin`, either byte for byte or as one escape.
+    pub(crate) fn push(&mut self, code: &str, origin: Range<usize>) {
+        self.push_piece(code, origin, false);
+    }
+
+    pub(crate) fn push_placeholder(&mut self, origin: Range<usize>) {
+        self.push_piece(STAND_IN, origin, true);
+    }
+
+    fn push_piece(&mut self, code: &str, origin: Range<usize>, is_placeholder: bool) {
+        let start = self.code.len();
+        self.code.push_str(code);
+        if !code.is_empty() {
+            self.pieces.push(Piece { code: start..self.code.len(), origin, is_placeholder });
+        }
+    }
+
+    fn pieces_in(&self, range: &Range<usize>) -> &[Piece] {
+        let rest = &self.pieces[self.pieces.partition_point(|it| it.code.end <= range.start)..];
+        &rest[..rest.partition_point(|it| it.code.start < range.end.max(range.start + 1))]
+    }
+
+    /// Whether any of this range of `code` stands for a placeholder.
+    pub fn has_placeholder_in(&self, range: &Range<usize>) -> bool {
+        self.pieces_in(range).iter().any(|piece| piece.is_placeholder)
+    }
+
+    /// Finds where ranges of `code` are written.
+    pub fn locator(&self, workflow: &'a Workflow) -> impl Fn(&Range<usize>) -> Location {
+        let locator = self.text.map(|text| text.locator(&workflow.sources[self.file].text));
+        move |range| {
+            let origin = match self.pieces_in(range) {
+                [] => self.pieces.last().map_or(0..0, |last| last.origin.end..last.origin.end),
+                pieces @ [first, ..] => {
+                    first.origin_of(range).start..pieces[pieces.len() - 1].origin_of(range).end
+                }
+            };
+            let span = match &locator {
+                Some(locator) => locator.span(origin),
+                None => Span::from(origin),
+            };
+            Location { file: self.file, span }
+        }
+    }
+}
+
+impl Piece {
+    /// Of as much of `range` as is in this piece.
+    fn origin_of(&self, range: &Range<usize>) -> Range<usize> {
+        if self.is_placeholder || self.code.len() != self.origin.len() {
+            return self.origin.clone();
+        }
+        let moved = |at: usize| {
+            self.origin.start + at.clamp(self.code.start, self.code.end) - self.code.start
+        };
+        moved(range.start)..moved(range.end)
+    }
+}

@@ -1,0 +1,115 @@
+//! Asks `bash -n`, which runs nothing, whether scripts parse.
+
+use std::env;
+use std::io::{Seek, Write};
+
+use subprocess::{Capture, Exec};
+
+use super::{Doubt, Note, lines_of, output_of};
+use crate::rules::shell_syntax::RULE;
+
+/// After each error the rest of a batch is read again, so its size bounds that work.
+const BATCH_SIZE: usize = 256;
+const MARK: &str = "waypost-script";
+/// How many lines of one script are tried as its last.
+const MAX_EXITS: usize = 8;
+
+pub(super) enum Verdict<'a> {
+    /// The script, less any payload after its end.
+    Reads(&'a str),
+    Refuses(Note),
+}
+
+/// Scripts are cleared in batches, and refused only alone.
+pub(super) fn judge<'a>(scripts: &[&'a str]) -> Vec<Verdict<'a>> {
+    let mut verdicts: Vec<_> = scripts.iter().map(|code| Verdict::Reads(code)).collect();
+    let (indices, doubtful): (Vec<_>, Vec<&str>) =
+        scripts.iter().enumerate().filter(|(_, code)| has_syntax(code)).unzip();
+    let mut next = 0;
+    while next < doubtful.len() {
+        let batch = &doubtful[next..doubtful.len().min(next + BATCH_SIZE)];
+        let Some(cleared) = count_cleared(batch) else { break };
+        next += cleared;
+        if let Some(suspect) = batch.get(cleared) {
+            verdicts[indices[next]] = judge_alone(suspect);
+            next += 1;
+        }
+    }
+    verdicts
+}
+
+/// False for one line of plain words that begins with no keyword.
+fn has_syntax(code: &str) -> bool {
+    const KEYWORDS: &str =
+        "case coproc do done elif else esac fi for function if in select then time until while";
+    let first = code.split_whitespace().next();
+    !code.trim_end().chars().all(|it| it.is_ascii_alphanumeric() || " -_./=:,+".contains(it))
+        || KEYWORDS.split(' ').any(|keyword| Some(keyword) == first)
+}
+
+/// How many scripts at the start of `batch` parse.
+///
+/// `-D` prints each `$"…"` that the parser comes to. It comes to a script's mark only if all that
+/// the script opened is closed, so a quote left open cannot hide behind one in a later script.
+fn count_cleared(batch: &[&str]) -> Option<usize> {
+    let wrap = |(index, code)| format!("until {{ :\n{code}\n\n}}; do $\"{MARK}{index}\"; done\n");
+    let output = parse(&batch.iter().enumerate().map(wrap).collect::<String>(), &["-D"])?;
+    let output = output.stdout_str();
+    let marks = output.lines().filter(|line| line.contains(MARK)).zip(0..batch.len());
+    Some(marks.take_while(|(line, index)| *line == format!("\"{MARK}{index}\"")).count())
+}
+
+fn judge_alone(code: &str) -> Verdict<'_> {
+    // Without running, bash sees no alias, and an alias may stand for any syntax.
+    let Some(error) = first_error(code).filter(|_| !code.contains("alias ")) else {
+        return Verdict::Reads(code);
+    };
+    // bash reads no further than it runs.
+    let exits = lines_of(code)
+        .take_while(|line| line.end <= error.range.start)
+        .filter(|line| ends_script(&code[line.clone()]));
+    let mut heads = exits.take(MAX_EXITS).map(|line| &code[..line.end]);
+    heads.find(|head| first_error(head).is_none()).map_or(Verdict::Refuses(error), Verdict::Reads)
+}
+
+fn ends_script(line: &str) -> bool {
+    let mut words = line.rsplit("; ").next().unwrap_or(line).split([' ', ';', '\n']);
+    match words.next() {
+        Some("exit") => true,
+        Some("exec") => words.next().is_some_and(|word| !word.contains(['<', '>'])),
+        _ => false,
+    }
+}
+
+fn first_error(code: &str) -> Option<Note> {
+    let may_use_extglob = code.contains("extglob")
+        || code.split_whitespace().any(|word| matches!(word, "source" | "."));
+    let output = parse(code, if may_use_extglob { &["-O", "extglob"] } else { &[] })?.stderr_str();
+    let (number, message) = output.lines().find_map(|line| {
+        let (number, message) = line.split_once(": line ")?.1.split_once(": ")?;
+        Some((number.parse::<usize>().ok()?, message)).filter(|_| !message.starts_with("warning"))
+    })?;
+    // The end of the file is reported as a line past the last.
+    let line =
+        lines_of(code).take(number).filter(|it| !code[it.clone()].trim().is_empty()).last()?;
+    let text = &code[line.clone()];
+    let range = line.end - text.trim_start().len()..line.start + text.trim_end().len();
+    let doubt = if message.contains("matching") { Doubt::Never } else { Doubt::IfPastedIn(line) };
+    let message = match message.strip_suffix('\'') {
+        Some(quoting) if message.contains('`') => format!("bash cannot read this: {quoting}`"),
+        _ if message.ends_with("unexpected end of file") => {
+            "bash cannot read this: the script ends before a block or command does".to_owned()
+        }
+        _ => format!("bash cannot read this: {message}"),
+    };
+    Some(Note { rule: RULE.id, severity: RULE.severity, range, message, doubt })
+}
+
+fn parse(code: &str, options: &[&str]) -> Option<Capture> {
+    // From a pipe, bash would read a byte at a time.
+    let mut file = tempfile::tempfile().ok()?;
+    file.write_all(code.as_bytes()).and_then(|()| file.rewind()).ok()?;
+    // With no environment there is no `BASH_ENV` to run, and messages are in English.
+    let bash = Exec::cmd("bash").env_clear().env("PATH", env::var_os("PATH")?);
+    output_of(bash.args(["--norc", "-n"]).args(options).stdin(file))
+}
