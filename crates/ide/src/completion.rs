@@ -6,6 +6,8 @@ use waypost_formats::{Embedded, FileId, Offer, Workflow};
 use waypost_syntax::Span;
 use waypost_syntax::yaml::{Cursor, Slot};
 
+use crate::matches_loosely;
+
 /// More than anyone scrolls through. Past it, names are narrowed down by what has been typed.
 const MAX_NAMES: usize = 200;
 
@@ -58,9 +60,7 @@ pub fn complete(workflow: &Workflow, file: FileId, offset: usize) -> Option<Comp
         Some((Embedded::Member(all), span)) => return Some(offers(all, CompletionKind::Key, span)),
         None => {}
     }
-    let part = workflow.yaml_parts.iter().find(|part| part.location.touches(file, offset))?;
-    let cursor = Cursor::at(text, part.location.span.range(), offset)?;
-    let shape = cursor.path.iter().try_fold(part.shape, |shape, &step| shape.child(step))?;
+    let (cursor, shape) = yaml_at(workflow, file, offset)?;
     let items = match (cursor.slot, shape.as_record(), shape.values()) {
         (Slot::Prose, ..) => return None,
         // A lone word after `- ` or a key may be either; with no keys beside it, a value is
@@ -88,6 +88,24 @@ pub fn complete(workflow: &Workflow, file: FileId, offset: usize) -> Option<Comp
     Some(Completions { span: cursor.word, items, is_partial: false })
 }
 
+/// Where the cursor stands, and what the value that holds it must look like.
+pub(crate) fn yaml_at(
+    workflow: &Workflow,
+    file: FileId,
+    offset: usize,
+) -> Option<(Cursor<'_>, Shape)> {
+    let part = workflow.yaml_parts.iter().find(|part| part.location.touches(file, offset))?;
+    let cursor = Cursor::at(&workflow.sources[file].text, part.location.span.range(), offset)?;
+    let shape = cursor.path.iter().try_fold(part.shape, |shape, &step| shape.child(step))?;
+    Some((cursor, shape))
+}
+
+/// Its type and its default.
+pub(crate) fn field_detail(field: &Field) -> String {
+    let default = field.default.map_or_else(String::new, |value| format!("; default {value}"));
+    field.shape.expected() + &default
+}
+
 fn keys<'a>(record: &Record, cursor: &Cursor<'_>, suffix: &'static str) -> Vec<Completion<'a>> {
     let sibling =
         |name: &str| cursor.siblings.iter().find(|(key, _)| *key == name).map(|&(_, value)| value);
@@ -95,12 +113,11 @@ fn keys<'a>(record: &Record, cursor: &Cursor<'_>, suffix: &'static str) -> Vec<C
         record.fields().filter(|field| sibling(field.name).is_none() && (field.fits)(&sibling));
     let key = |field: &'static Field| {
         let is_block = matches!(field.shape, Shape::List(_) | Shape::Map(_) | Shape::Record(_));
-        let default = field.default.map_or_else(String::new, |value| format!("; default {value}"));
         Completion {
             label: field.name.into(),
             kind: CompletionKind::Key,
             suffix: if is_block { suffix.trim_end() } else { suffix },
-            detail: (field.shape.expected() + &default).into(),
+            detail: field_detail(field).into(),
             doc: field.doc,
         }
     };
@@ -155,16 +172,11 @@ fn names<'a>(outline: &'a Outline, typed: &str, only_top_level: bool) -> Vec<Com
 fn narrow<'a>(mut items: Vec<Completion<'a>>, span: Span, typed: &str) -> Completions<'a> {
     let is_partial = items.len() > MAX_NAMES;
     if is_partial {
-        items.retain(|item| has_in_order(&item.label, typed));
+        items.retain(|item| matches_loosely(&item.label, typed));
         items.sort_by_key(|item| !item.label.starts_with(typed));
         items.truncate(MAX_NAMES);
     }
     Completions { span, items, is_partial }
-}
-
-fn has_in_order(name: &str, typed: &str) -> bool {
-    let mut letters = name.chars();
-    typed.chars().all(|wanted| letters.any(|letter| letter.eq_ignore_ascii_case(&wanted)))
 }
 
 #[cfg(test)]

@@ -32,8 +32,11 @@ pub fn go_to_definition(workflow: &Workflow, file: FileId, offset: usize) -> Opt
     Some(Jump { origin: reference.location.span, destinations })
 }
 
-/// Where to offer to run the workflow: at its entry, if that is in this file.
-pub fn run_lens(workflow: &Workflow, file: FileId) -> Option<Span> {
-    let entry = workflow.outline.definitions[*workflow.outline.entries.first()?].location;
-    (entry.file == file).then_some(entry.span)
+/// The places in a file that name another workflow, each with the file that it means.
+pub fn links(workflow: &Workflow, file: FileId) -> impl Iterator<Item = (Span, &Path)> {
+    let here = workflow.outline.references.iter().filter(move |it| it.location.file == file);
+    here.filter_map(|reference| match &reference.resolution {
+        Resolution::External { path, .. } => Some((reference.location.span, &**path)),
+        _ => None,
+    })
 }

@@ -1,10 +1,11 @@
 //! The open buffers, and the workflows that they are part of.
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dashmap::DashMap;
+use dashmap::{DashMap, DashSet};
 use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
 use ropey::Rope;
 use waypost_formats::outline::Endpoint;
@@ -12,9 +13,11 @@ use waypost_formats::{
     Disk, FileId, Files, Format, LoadOptions, MAX_FILE_BYTES, PathKind, Recognition, Source,
     Workflow, may_be_workflow, root_of,
 };
+use waypost_settings::{Lookup, Settings, SettingsError};
 use waypost_syntax::Unit;
 
 use crate::convert;
+use crate::watch::WatchedDisk;
 
 struct Buffer {
     /// In the client's own spelling, which it may not recognise in any other.
@@ -40,12 +43,16 @@ impl Loaded {
     }
 }
 
-/// No method keeps a guard of either map, so none can be held across an `.await`.
+/// No method keeps a guard of any map, so none can be held across an `.await`.
 #[derive(Default)]
 pub(crate) struct Documents {
     buffers: DashMap<PathBuf, Buffer>,
     /// By [`root_of`] a buffer's path.
     loaded: DashMap<PathBuf, Loaded>,
+    /// By [`Self::directory_for`] a path.
+    settings: DashMap<PathBuf, Arc<Lookup>>,
+    pub(crate) folders: DashSet<PathBuf>,
+    pub(crate) disk: WatchedDisk,
 }
 
 /// A buffer that was never saved gets a made-up path, and is taken for YAML.
@@ -83,6 +90,8 @@ impl Documents {
     /// Files that are not open may have changed.
     pub(crate) fn forget_disk(&self) {
         self.loaded.iter_mut().for_each(|mut loaded| loaded.expire());
+        self.settings.clear();
+        self.disk.forget();
     }
 
     pub(crate) fn edit(
@@ -96,6 +105,9 @@ impl Documents {
         let Some(mut buffer) = self.buffers.get_mut(&path) else { return };
         (buffer.version, buffer.is_edited) = (version, true);
         changes.into_iter().for_each(|change| apply(&mut buffer.text, change, unit));
+        if path.ends_with(waypost_settings::FILE_NAME) {
+            return self.forget_disk();
+        }
         for mut loaded in self.loaded.iter_mut() {
             let is_own = loaded.key() == root_of(&path);
             let is_affected = match &*loaded {
@@ -112,6 +124,36 @@ impl Documents {
 
     pub(crate) fn open_paths(&self) -> Vec<PathBuf> {
         self.buffers.iter().map(|buffer| buffer.key().clone()).collect()
+    }
+
+    /// A cheap test that spares each completion a copy of the buffer.
+    pub(crate) fn may_be_blank(&self, uri: &Url) -> bool {
+        self.buffers.get(&path_of(uri)).is_some_and(|buffer| buffer.text.len_bytes() < 4096)
+    }
+
+    /// Each once, though several of its files may be open.
+    pub(crate) fn open_workflows(&self) -> Vec<Arc<Workflow>> {
+        // A bug that one file brings out must not cost the others their diagnostics.
+        let load =
+            |path: &PathBuf| catch_unwind(AssertUnwindSafe(|| self.workflow_of(path))).ok()?;
+        let mut all: Vec<_> = self.open_paths().iter().filter_map(load).map(|(it, _)| it).collect();
+        all.sort_by(|a, b| a.path.cmp(&b.path));
+        all.dedup_by(|a, b| a.path == b.path);
+        all
+    }
+
+    /// The innermost workspace folder that holds the workflow, or else the workflow's own folder.
+    pub(crate) fn directory_for(&self, workflow: &Path) -> PathBuf {
+        let holders = self.folders.iter().filter(|folder| workflow.starts_with(&**folder));
+        let innermost = holders.map(|folder| folder.clone()).max();
+        innermost.unwrap_or_else(|| workflow.parent().unwrap_or(workflow).to_owned())
+    }
+
+    pub(crate) fn settings_of(&self, path: &Path) -> Result<Arc<Settings>, SettingsError> {
+        let directory = self.directory_for(path);
+        let new = || Arc::new(Lookup::new(&directory));
+        let lookup = self.settings.entry(directory.clone()).or_insert_with(new).clone();
+        lookup.settings_of(path, self)
     }
 
     /// With the buffer's version, if it is open.
@@ -143,8 +185,9 @@ impl Documents {
     }
 
     fn load(&self, root: &Path, earlier: Option<Format>) -> Option<Workflow> {
+        let settings = self.settings_of(root).unwrap_or_default();
         let load = |recognition| {
-            Workflow::load(root, LoadOptions { recognition, ..LoadOptions::default() }, self).ok()
+            settings.load(root, LoadOptions { recognition, ..LoadOptions::default() }, self).ok()
         };
         // What was a workflow stays one while it is half typed.
         let fallback = earlier.map(|format| {
@@ -198,11 +241,12 @@ impl Files for Documents {
         // A new buffer's folder may not be made until it is saved.
         let holds_a_buffer =
             || self.buffers.iter().any(|buffer| buffer.key().parent() == Some(path));
-        Disk.kind(path).or_else(|| holds_a_buffer().then_some(PathKind::Folder))
+        self.disk.kind(path).or_else(|| holds_a_buffer().then_some(PathKind::Folder))
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
-        let mut names = if Disk.kind(folder).is_some() { Disk.list(folder)? } else { Vec::new() };
+        let mut names =
+            if self.disk.kind(folder).is_some() { self.disk.list(folder)? } else { Vec::new() };
         let open = self.open_paths().into_iter().filter(|path| path.parent() == Some(folder));
         names.extend(open.filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())));
         names.sort_unstable();
@@ -211,7 +255,7 @@ impl Files for Documents {
     }
 
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
-        Disk.bytes(path)
+        self.disk.bytes(path)
     }
 
     fn source(&self, path: &Path) -> io::Result<Source> {
@@ -220,7 +264,7 @@ impl Files for Documents {
                 Err(io::ErrorKind::FileTooLarge.into())
             }
             Some(buffer) => Ok(Source::new(path, String::from(&buffer.text))),
-            None => Disk.source(path),
+            None => self.disk.source(path),
         }
     }
 }

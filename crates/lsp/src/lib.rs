@@ -1,13 +1,17 @@
 //! The language server: a thin shell that translates between the protocol and the other crates.
 
+mod capabilities;
 mod commands;
 mod convert;
 mod diagnostics;
 mod documents;
 mod guard;
 mod relay;
+mod requests;
 mod runs;
 mod server;
+mod session;
+mod watch;
 
 use std::io;
 use std::process::ExitCode;

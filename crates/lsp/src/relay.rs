@@ -19,6 +19,13 @@ impl Notification for RunEvent {
     const METHOD: &'static str = "waypost/runEvent";
 }
 
+enum RunsChanged {}
+
+impl Notification for RunsChanged {
+    type Params = Value;
+    const METHOD: &'static str = "waypost/runsChanged";
+}
+
 const TOKEN_PREFIX: &str = "waypost/";
 
 #[derive(Clone)]
@@ -26,7 +33,7 @@ pub(crate) struct Audience {
     client: Client,
     shows_progress: bool,
     /// A plugin that shows the events itself, and would find messages a nuisance.
-    has_plugin: bool,
+    pub(crate) has_plugin: bool,
 }
 
 impl Audience {
@@ -41,6 +48,12 @@ impl Audience {
                 .experimental
                 .as_ref()
                 .is_some_and(|extra| extra["waypostRunEvents"] == true),
+        }
+    }
+
+    pub(crate) async fn tell_runs_changed(&self) {
+        if self.has_plugin {
+            self.client.send_notification::<RunsChanged>(Value::Object(Default::default())).await;
         }
     }
 

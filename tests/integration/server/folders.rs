@@ -81,12 +81,13 @@ fn an_unsaved_edit_changes_the_findings_of_a_workflow_that_calls_it() {
 }
 
 #[test]
-fn only_the_entry_has_a_lens_but_any_file_runs_the_folder() {
+fn any_file_runs_the_folder_from_its_entry() {
     let project = start_and_end();
     let mut editor = Editor::start(&project);
     editor.open_saved(START);
     editor.open_saved(END);
-    assert_eq!([editor.lenses(START).len(), editor.lenses(END).len()], [1, 0]);
+    assert_eq!(editor.lenses(START)[0]["command"]["title"], "▶ Run");
+    assert_eq!(editor.lenses(END)[1]["command"]["title"], "Run from here");
     editor.run(END);
     assert_eq!(editor.event("step_started")["file"], json!(project.path(START)));
     assert_eq!(editor.result(), "done");

@@ -2,14 +2,24 @@
 
 mod gate;
 
+mod actions;
 mod completion;
 mod diagnostics;
 mod folders;
+mod following;
+mod hover;
+mod lenses;
 mod navigation;
+mod overlays;
+mod plugins;
 mod positions;
 mod protocol;
 mod questions;
+mod rename;
 mod runs;
+mod samples;
+mod snippets;
+mod symbols;
 
 const FLOW: &str = "flow.yaml";
 

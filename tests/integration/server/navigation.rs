@@ -84,7 +84,7 @@ states:
     let project = Project::with(FLOW, text);
     let mut editor = Editor::start(&project);
     editor.open_saved(FLOW);
-    let [lens] = &editor.lenses(FLOW)[..] else { panic!("expected one lens") };
+    let lens = &editor.lenses(FLOW)[0];
     assert_eq!(editor.slice(FLOW, &lens["range"]), "START");
 
     let command = &lens["command"];

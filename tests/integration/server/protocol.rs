@@ -87,7 +87,7 @@ states:
     let project = Project::with(FLOW, text);
     let mut editor = Editor::start(&project);
     editor.run(FLOW);
-    assert_eq!(editor.lenses(FLOW).len(), 1);
+    assert_eq!(editor.lenses(FLOW)[0]["command"]["title"], "▶ Run");
     assert_eq!(editor.result(), "read []");
     editor.quit();
 }

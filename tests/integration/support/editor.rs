@@ -1,6 +1,7 @@
 //! An editor with the server attached. Tests name places by their text, and it does the counting.
 
 use std::collections::HashMap;
+use std::fs;
 use std::ops::Range;
 
 use serde_json::{Value, json};
@@ -29,6 +30,21 @@ impl<'a> Editor<'a> {
         Self::capable_of(project, json!({}))
     }
 
+    /// With what a modern editor can do.
+    pub(crate) fn modern(project: &'a Project) -> Self {
+        let text = json!({
+            "hover": {"contentFormat": ["markdown"]},
+            "completion": {"completionItem": {"snippetSupport": true}},
+            "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+            "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
+            "rename": {"prepareSupport": true},
+        });
+        let edits =
+            json!({"documentChanges": true, "resourceOperations": ["create", "rename", "delete"]});
+        let workspace = json!({"workspaceEdit": edits, "codeLens": {"refreshSupport": true}});
+        Self::capable_of(project, json!({"textDocument": text, "workspace": workspace}))
+    }
+
     pub(crate) fn with_encoding(project: &'a Project, encoding: &str) -> Self {
         let editor =
             Self::capable_of(project, json!({"general": {"positionEncodings": [encoding]}}));
@@ -41,12 +57,23 @@ impl<'a> Editor<'a> {
     }
 
     pub(crate) fn capable_of(project: &'a Project, capabilities: Value) -> Self {
+        Self::introduced(project, json!({"capabilities": capabilities}))
+    }
+
+    pub(crate) fn untrusting(project: &'a Project) -> Self {
+        Self::introduced(
+            project,
+            json!({"capabilities": {}, "initializationOptions": {"untrusted": true}}),
+        )
+    }
+
+    fn introduced(project: &'a Project, mut params: Value) -> Self {
         // Started elsewhere, so that nothing works only by the server's own directory.
         let mut client = LspClient::start(project.command(&["lsp"]).current_dir(project.home()));
         let folder =
             json!({"uri": Url::from_file_path(&project.root).unwrap().as_str(), "name": "project"});
-        let capabilities =
-            client.initialize(json!({"capabilities": capabilities, "workspaceFolders": [folder]}));
+        params["workspaceFolders"] = json!([folder]);
+        let capabilities = client.initialize(params);
         Self { client, capabilities, project, buffers: HashMap::new() }
     }
 
@@ -136,10 +163,58 @@ impl<'a> Editor<'a> {
     /// A request at the `‸` of a snippet from the file.
     #[track_caller]
     pub(crate) fn request_at(&mut self, method: &str, path: &str, marked: &str) -> Value {
+        self.ask(method, path, json!({"position": self.position_of(path, marked)})).unwrap()
+    }
+
+    /// A request about a file. Gives the result, or the error's message.
+    #[track_caller]
+    pub(crate) fn ask(
+        &mut self,
+        method: &str,
+        path: &str,
+        mut params: Value,
+    ) -> Result<Value, String> {
+        params["textDocument"] = json!({"uri": self.uri(path)});
+        self.client.request(method, params).map_err(|error| string(&error["message"]))
+    }
+
+    #[track_caller]
+    pub(crate) fn position_of(&self, path: &str, marked: &str) -> Value {
         let start = self.text(path).find(&marked.replace('‸', "")).expect("the snippet");
-        let mut params = self.document(path);
-        params["position"] = self.position(path, start + marked.find('‸').unwrap());
-        self.client.request(method, params).unwrap()
+        self.position(path, start + marked.find('‸').unwrap())
+    }
+
+    pub(crate) fn path_of(&self, uri: &Value) -> String {
+        let path = Url::parse(&string(uri)).unwrap().to_file_path().unwrap();
+        path.strip_prefix(&self.project.root).unwrap().display().to_string()
+    }
+
+    /// Carries out a workspace edit: in the buffers that are open, and otherwise on disk.
+    #[track_caller]
+    pub(crate) fn apply(&mut self, edit: &Value) {
+        for (uri, edits) in edit["changes"].as_object().into_iter().flatten() {
+            self.apply_to(&self.path_of(&json!(uri)), edits);
+        }
+        for change in edit["documentChanges"].as_array().into_iter().flatten() {
+            let path = |key: &str| self.project.path(self.path_of(&change[key]));
+            match change["kind"].as_str() {
+                Some("create") => fs::write(path("uri"), "").unwrap(),
+                Some("rename") => fs::rename(path("oldUri"), path("newUri")).unwrap(),
+                Some("delete") => fs::remove_file(path("uri")).unwrap(),
+                _ => self.apply_to(&self.path_of(&change["textDocument"]["uri"]), &change["edits"]),
+            }
+        }
+    }
+
+    fn apply_to(&mut self, path: &str, edits: &Value) {
+        let mut text = self.text(path);
+        for edit in edits.as_array().unwrap().iter().rev() {
+            text.replace_range(self.offsets(path, &edit["range"]), &string(&edit["newText"]));
+        }
+        match self.buffers.contains_key(path) {
+            true => self.rewrite(path, &text),
+            false => self.project.write(path, text),
+        }
     }
 
     #[track_caller]
@@ -163,10 +238,7 @@ impl<'a> Editor<'a> {
         let locations = self.request_at("textDocument/definition", path, marked);
         let show = |location: &Value| {
             let line = location["range"]["start"]["line"].as_u64().unwrap() + 1;
-            format!(
-                "{}:{line}",
-                string(&location["uri"]).replace(&self.uri(""), "").trim_start_matches('/')
-            )
+            format!("{}:{line}", self.path_of(&location["uri"]))
         };
         locations.as_array().into_iter().flatten().map(show).collect()
     }

@@ -1,0 +1,167 @@
+//! Gives a definition, a variable or a group another name.
+
+use std::collections::HashSet;
+
+use waypost_formats::edit::{Change, Edit};
+use waypost_formats::fault::{Fault, FaultKind};
+use waypost_formats::outline::{Naming, Resolution};
+use waypost_formats::{FileId, Files, Location, Workflow};
+use waypost_syntax::Span;
+
+use crate::symbol::{Symbol, written_name};
+
+const BLINDING: [FaultKind; 3] = [FaultKind::Syntax, FaultKind::RubySyntax, FaultKind::FrontMatter];
+
+/// The text to select, and the present name.
+pub fn prepare_rename(
+    workflow: &Workflow,
+    file: FileId,
+    offset: usize,
+) -> Result<Option<(Span, &str)>, String> {
+    let Some((symbol, span)) = renameable(workflow, file, offset)? else { return Ok(None) };
+    let name = symbol.name(workflow);
+    let own = name_within(workflow, Location { file, span }, name).map(|it| it.span);
+    Ok(Some((own.filter(|own| own.touches(offset)).unwrap_or(span), name)))
+}
+
+/// None if there is no name at the cursor. An error says why the name will not do.
+pub fn rename(
+    workflow: &Workflow,
+    file: FileId,
+    offset: usize,
+    new: &str,
+    files: &dyn Files,
+) -> Result<Option<Change>, String> {
+    let Some((symbol, _)) = renameable(workflow, file, offset)? else { return Ok(None) };
+    let (old, definitions) = (symbol.name(workflow), symbol.definitions(workflow));
+    let new = definitions.iter().find_map(|it| new.strip_suffix(it.suffix)).unwrap_or(new);
+    if new == old {
+        return Ok(Some(Change::default()));
+    }
+    check_name(workflow, &symbol, new)?;
+
+    let mut change = Change::default();
+    if symbol.is_a_file(workflow) {
+        // Another platform's script has no definition, but is the same state.
+        for (file, source) in workflow.sources.iter().enumerate() {
+            if let Some(extension) = source.path.extension().and_then(|it| it.to_str())
+                && source.path.file_stem().is_some_and(|stem| stem == old)
+                && extension != "yaml"
+            {
+                change.moved.push((file, source.path.with_file_name(format!("{new}.{extension}"))));
+            }
+        }
+    }
+    for occurrence in symbol.occurrences(workflow) {
+        if occurrence.is_declaration && symbol.is_a_file(workflow) {
+            continue;
+        }
+        let location = name_within(workflow, occurrence.location, old).ok_or_else(|| {
+            format!(
+                "`{old}` is also spelt `{}`; write it one way first",
+                workflow.text_at(occurrence.location)
+            )
+        })?;
+        change.edits.push(Edit { location, text: new.to_owned() });
+    }
+    let renamed = change.preview(workflow, files).map_err(|error| error.to_string())?;
+    check_outcome(workflow, &renamed, new, change.edits.len()).map(|()| Some(change))
+}
+
+fn renameable(
+    workflow: &Workflow,
+    file: FileId,
+    offset: usize,
+) -> Result<Option<(Symbol, Span)>, String> {
+    let found = Symbol::at(workflow, file, offset).filter(|(symbol, _)| {
+        symbol.definitions(workflow).iter().all(|it| it.naming != Naming::Unnamed)
+    });
+    if found.is_some() && workflow.faults.iter().any(|fault| BLINDING.contains(&fault.kind)) {
+        return Err("mend the syntax error first: it may hide a use of this name".to_owned());
+    }
+    Ok(found)
+}
+
+/// Leaves the extension, the braces or the rest of a path as they are.
+fn name_within(workflow: &Workflow, location: Location, name: &str) -> Option<Location> {
+    let start = location.span.start() + workflow.text_at(location).find(name)?;
+    Some(Location { span: Span::new(start, start + name.len()), ..location })
+}
+
+fn check_name(workflow: &Workflow, symbol: &Symbol, new: &str) -> Result<(), String> {
+    if new.is_empty() || !new.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)) {
+        return Err(format!("`{new}` cannot be a name; use letters, digits, `_` and `-`"));
+    }
+    let outline = &workflow.outline;
+    let is_taken = match symbol {
+        Symbol::Place(place) if outline.groups.iter().any(|group| group.location == *place) => {
+            outline.groups.iter().any(|group| *group.name == *new)
+        }
+        Symbol::Place(_) => {
+            outline.variables.iter().any(|it| it.name.split('.').next() == Some(new))
+        }
+        // Two files whose names differ only in case are one on macOS and Windows.
+        Symbol::Definitions(_) if symbol.is_a_file(workflow) => {
+            let stems = workflow.sources.iter().filter_map(|it| it.path.file_stem());
+            stems.filter(|&it| it != symbol.name(workflow)).any(|it| it.eq_ignore_ascii_case(new))
+        }
+        Symbol::Definitions(_) => {
+            let own = symbol.definitions(workflow);
+            let mut namesakes = outline
+                .definitions
+                .iter()
+                .filter(|it| it.naming == Naming::Written && written_name(workflow, it) == new);
+            namesakes.any(|other| own.iter().any(|it| it.parent == other.parent))
+        }
+    };
+    if is_taken { Err(format!("the name `{new}` is taken")) } else { Ok(()) }
+}
+
+/// Each format has its own rules for names, so the judge is whether the workflow still reads alike.
+fn check_outcome(
+    before: &Workflow,
+    after: &Workflow,
+    new: &str,
+    edits: usize,
+) -> Result<(), String> {
+    if after.faults.len() > before.faults.len() {
+        let is_old = |fault: &Fault| before.faults.iter().any(|it| it.message == fault.message);
+        let fault = after.faults.iter().find(|it| !is_old(it)).unwrap_or(&after.faults[0]);
+        return Err(format!("`{new}` cannot be the name: {}", fault.message));
+    }
+    if after.outline.entries.len() < before.outline.entries.len() {
+        return Err(format!("no run could begin any more, if this were named `{new}`"));
+    }
+    let in_doubt = |workflow: &Workflow| {
+        let resolutions = workflow.outline.references.iter().map(|it| &it.resolution);
+        resolutions
+            .filter(|it| !matches!(it, Resolution::Definition(_) | Resolution::Place(_)))
+            .count()
+    };
+    let reads_alike = after.outline.definitions.len() == before.outline.definitions.len()
+        && in_doubt(after) <= in_doubt(before)
+        && mentions(after, new) >= mentions(before, new) + edits;
+    if reads_alike {
+        Ok(())
+    } else {
+        Err(format!("`{new}` would not be read as this name everywhere"))
+    }
+}
+
+/// How many declarations and working references have this name.
+fn mentions(workflow: &Workflow, name: &str) -> usize {
+    let outline = &workflow.outline;
+    let is_named = |id: usize| written_name(workflow, &outline.definitions[id]) == name;
+    let is_at = |location: &Location| workflow.text_at(*location) == name;
+    let references = outline.references.iter().filter(|it| match &it.resolution {
+        Resolution::Definition(id) => is_named(*id),
+        Resolution::Ambiguous(ids) => is_named(ids[0]),
+        Resolution::Place(place) => is_at(place),
+        _ => false,
+    });
+    let definitions = outline.definitions.iter().filter(|it| it.naming == Naming::Written);
+    let declarations = (definitions.map(|it| it.location))
+        .chain(outline.variables.iter().filter_map(|it| it.location))
+        .chain(outline.groups.iter().map(|it| it.location));
+    references.count() + declarations.filter(is_at).collect::<HashSet<_>>().len()
+}

@@ -1,0 +1,139 @@
+//! The thing that a name stands for, and all the places where it is written.
+
+use std::collections::HashSet;
+
+use waypost_formats::outline::{Definition, DefinitionId, Naming, Resolution, Role};
+use waypost_formats::{FileId, Location, Workflow};
+use waypost_syntax::Span;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Symbol {
+    /// Several, if one name stands for them all. In ascending order.
+    Definitions(Vec<DefinitionId>),
+    /// A variable or a group, by where it is first written.
+    Place(Location),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Occurrence {
+    /// With any extension, braces or path around the name.
+    pub location: Location,
+    pub is_declaration: bool,
+}
+
+/// As it is written, which for a cog is not as it is shown.
+pub(crate) fn written_name<'a>(workflow: &'a Workflow, definition: &'a Definition) -> &'a str {
+    match definition.naming {
+        Naming::Written => workflow.text_at(definition.location),
+        Naming::File | Naming::Unnamed => &definition.name,
+    }
+}
+
+impl Symbol {
+    /// With the text under the cursor. The first line of a state's file stands for the state.
+    pub fn at(workflow: &Workflow, file: FileId, offset: usize) -> Option<(Self, Span)> {
+        let outline = &workflow.outline;
+        if let Some(reference) = outline.reference_at(file, offset) {
+            return Some((
+                Self::meant_by(workflow, &reference.resolution)?,
+                reference.location.span,
+            ));
+        }
+        let is_here = |location: &Location| location.touches(file, offset);
+        let variables = outline.variables.iter().filter_map(|variable| variable.location);
+        let place = variables.chain(outline.groups.iter().map(|it| it.location)).find(is_here);
+        let found = outline.definitions.iter().enumerate().find(|(_, it)| is_here(&it.location));
+        match found.filter(|(_, it)| it.naming != Naming::File || place.is_none()) {
+            Some((id, it)) => Some((Self::around(workflow, &[id]), it.location.span)),
+            None => place.map(|place| (Self::Place(place), place.span)),
+        }
+    }
+
+    fn meant_by(workflow: &Workflow, resolution: &Resolution) -> Option<Self> {
+        match resolution {
+            Resolution::Definition(id) => Some(Self::around(workflow, &[*id])),
+            Resolution::Ambiguous(ids) => Some(Self::around(workflow, ids)),
+            Resolution::Place(location) => Some(Self::Place(*location)),
+            _ => None,
+        }
+    }
+
+    /// Adds the namesakes that go with `ids`: those beside one, and those that a reference means
+    /// together with one.
+    fn around(workflow: &Workflow, ids: &[DefinitionId]) -> Self {
+        let (outline, definitions) = (&workflow.outline, &workflow.outline.definitions);
+        let name = written_name(workflow, &definitions[ids[0]]);
+        let mut parents: HashSet<_> = ids.iter().map(|&id| definitions[id].parent).collect();
+        let is_namesake = |id: DefinitionId| written_name(workflow, &definitions[id]) == name;
+        let shared = outline.references.iter().filter_map(|it| match &it.resolution {
+            Resolution::Ambiguous(ids) if is_namesake(ids[0]) => Some(ids),
+            _ => None,
+        });
+        let mut shared: Vec<_> = shared.collect();
+        let owners = |ids: &'_ Vec<DefinitionId>| {
+            Vec::from_iter(ids.iter().map(|&id| definitions[id].parent))
+        };
+        loop {
+            let joined =
+                shared.extract_if(.., |ids| owners(ids).iter().any(|it| parents.contains(it)));
+            let joined: Vec<_> = joined.flat_map(owners).collect();
+            if joined.is_empty() {
+                break;
+            }
+            parents.extend(joined);
+        }
+        let all = (0..definitions.len()).filter(|&id| is_namesake(id));
+        Self::Definitions(all.filter(|&id| parents.contains(&definitions[id].parent)).collect())
+    }
+
+    pub fn name<'a>(&self, workflow: &'a Workflow) -> &'a str {
+        match self {
+            Self::Definitions(ids) => written_name(workflow, &workflow.outline.definitions[ids[0]]),
+            Self::Place(location) => workflow.text_at(*location),
+        }
+    }
+
+    pub(crate) fn definitions<'a>(&self, workflow: &'a Workflow) -> Vec<&'a Definition> {
+        match self {
+            Self::Definitions(ids) => {
+                ids.iter().map(|&id| &workflow.outline.definitions[id]).collect()
+            }
+            Self::Place(_) => Vec::new(),
+        }
+    }
+
+    /// Whether it is named by its file, so that its declaration shows no name.
+    pub fn is_a_file(&self, workflow: &Workflow) -> bool {
+        self.definitions(workflow).iter().any(|definition| definition.naming == Naming::File)
+    }
+
+    /// In the order of the files and their text.
+    pub fn occurrences(&self, workflow: &Workflow) -> Vec<Occurrence> {
+        let is_meant = |resolution: &Resolution| match (self, resolution) {
+            (Self::Place(own), Resolution::Place(other)) => own == other,
+            (Self::Definitions(own), Resolution::Definition(id)) => own.binary_search(id).is_ok(),
+            (Self::Definitions(own), Resolution::Ambiguous(ids)) => {
+                own.binary_search(&ids[0]).is_ok()
+            }
+            _ => false,
+        };
+        let declared = match self {
+            Self::Place(location) => vec![*location],
+            Self::Definitions(_) => {
+                self.definitions(workflow).iter().map(|it| it.location).collect()
+            }
+        };
+        let declared =
+            declared.into_iter().map(|location| Occurrence { location, is_declaration: true });
+        let used = workflow.outline.references.iter().filter(|it| is_meant(&it.resolution));
+        let used = used.map(|it| Occurrence {
+            location: it.location,
+            is_declaration: it.role == Role::Repeat,
+        });
+        // What an anchor holds turns up once for each alias.
+        let mut all: Vec<_> = declared.chain(used).collect();
+        all.sort_unstable();
+        all.dedup_by_key(|occurrence| occurrence.location);
+        all
+    }
+}

@@ -1,0 +1,61 @@
+//! The commands that tell a plugin about workflows.
+
+use std::sync::Arc;
+
+use lsp_types::Url;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use waypost_formats::{Location, Workflow};
+use waypost_syntax::Span;
+
+use crate::requests::{View, lenses};
+use crate::session::Session;
+
+const NO_WORKFLOW: &str = "this file is not part of a workflow";
+
+#[derive(Deserialize)]
+pub(super) struct Place {
+    uri: Url,
+    /// From 1.
+    #[serde(default)]
+    line: u32,
+}
+
+fn identity(workflow: &Workflow) -> Value {
+    json!({ "path": workflow.path, "format": workflow.format().name() })
+}
+
+pub(super) fn describe(session: &Session, place: &Place) -> Value {
+    let describe = |View { workflow, .. }: &View<'_>| {
+        let mut description = identity(workflow);
+        description["files"] = workflow.sources.iter().map(|source| json!(source.path)).collect();
+        description["parameters"] = json!(workflow.parameters());
+        description
+    };
+    session.view(&place.uri, describe).unwrap_or_default()
+}
+
+pub(super) fn run_from(session: &Session, place: &Place) -> Result<Value, String> {
+    let find = |view: &View<'_>| {
+        let line = view.lines.line(place.line.saturating_sub(1) as usize);
+        let code =
+            view.workflow.sources[view.file].text[line.clone()].trim_start_matches([' ', '-']);
+        let here = Location { file: view.file, span: Span::empty(line.end - code.len()) };
+        let id = view.workflow.outline.definition_around(here).ok_or("the cursor is in no step")?;
+        let ways = lenses::ways_to_run_from(view, lenses::last_run(view).as_ref());
+        let (_, command, argument) = ways.into_iter().find(|(from, ..)| *from == id).ok_or(
+            "this step needs what the steps before it give, and the last run has not been through it",
+        )?;
+        Ok(json!({ "command": command, "argument": argument }))
+    };
+    session.view(&place.uri, find).unwrap_or(Err(NO_WORKFLOW)).map_err(str::to_owned)
+}
+
+pub(super) fn diagram(session: &Session, place: &Place) -> Result<Value, String> {
+    let draw = |view: &View<'_>| waypost_diagram::mermaid(&view.workflow.outline);
+    Ok(json!({ "mermaid": session.view(&place.uri, draw).ok_or(NO_WORKFLOW)? }))
+}
+
+pub(super) async fn workflows(session: &Arc<Session>) -> Result<Value, String> {
+    session.survey(|_, all| all.map(|workflow| identity(&workflow)).collect()).await
+}

@@ -1,0 +1,51 @@
+//! What `workspace/executeCommand` does. Each command takes one object.
+
+mod describing;
+mod history;
+mod running;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tower_lsp::jsonrpc::{Error, Result};
+
+use crate::convert;
+use crate::server::Backend;
+
+pub(crate) const RUN: &str = "waypost.run";
+pub(crate) const RESUME: &str = "waypost.resume";
+const ANSWER: &str = "waypost.answer";
+const CANCEL: &str = "waypost.cancel";
+const DESCRIBE: &str = "waypost.describe";
+const RUN_FROM: &str = "waypost.runFrom";
+pub(crate) const DIAGRAM: &str = "waypost.diagram";
+const WORKFLOWS: &str = "waypost.workflows";
+const RUNS: &str = "waypost.runs";
+pub(crate) const SHOW_RUN: &str = "waypost.showRun";
+pub(crate) const ALL: [&str; 10] =
+    [RUN, RESUME, ANSWER, CANCEL, DESCRIBE, RUN_FROM, DIAGRAM, WORKFLOWS, RUNS, SHOW_RUN];
+
+pub(crate) async fn execute(
+    backend: &Backend,
+    command: &str,
+    argument: Value,
+) -> Result<Option<Value>> {
+    let session = backend.session();
+    let outcome = match command {
+        RUN => running::run(backend, parse(argument)?).await,
+        RESUME => running::resume(backend, parse(argument)?).await,
+        ANSWER => running::answer(backend, parse(argument)?).await,
+        CANCEL => running::cancel(backend, &parse(argument)?),
+        DESCRIBE => Ok(describing::describe(session, &parse(argument)?)),
+        RUN_FROM => describing::run_from(session, &parse(argument)?),
+        DIAGRAM => describing::diagram(session, &parse(argument)?),
+        WORKFLOWS => describing::workflows(session).await,
+        RUNS => history::runs(backend),
+        SHOW_RUN => history::show_run(backend, &parse(argument)?).await,
+        _ => return Err(Error::invalid_params(format!("there is no command `{command}`"))),
+    };
+    outcome.map(Some).map_err(convert::failure)
+}
+
+fn parse<T: DeserializeOwned>(argument: Value) -> Result<T> {
+    serde_json::from_value(argument).map_err(|error| Error::invalid_params(error.to_string()))
+}

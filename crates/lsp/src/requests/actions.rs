@@ -1,0 +1,93 @@
+//! Quick fixes, and the action that applies all the certain ones.
+
+use std::collections::HashSet;
+
+use lsp_types::*;
+use waypost_formats::Location;
+use waypost_formats::edit::{Change, Edit};
+use waypost_lint::{Finding, Fixer};
+use waypost_syntax::Span;
+
+use super::View;
+use crate::convert;
+
+pub(crate) const FIX_ALL: CodeActionKind = CodeActionKind::new("source.fixAll.waypost");
+
+/// A selection may hold thousands, and a menu cannot.
+const MOST_FINDINGS: usize = 10;
+
+pub(crate) fn actions(view: &View<'_>, params: &CodeActionParams) -> CodeActionResponse {
+    let only = params.context.only.as_deref();
+    let is_asked_for = |kind: &CodeActionKind| {
+        only.is_some_and(|only| only.iter().any(|it| kind.as_str().starts_with(it.as_str())))
+    };
+    let mut actions = Vec::new();
+    if only.is_none() || is_asked_for(&CodeActionKind::QUICKFIX) {
+        // A client may ask about a whole line's diagnostics, wherever on it the cursor is.
+        let shown = params.context.diagnostics.iter().map(|diagnostic| diagnostic.range);
+        let spans: Vec<_> = [params.range]
+            .into_iter()
+            .chain(shown.take(MOST_FINDINGS))
+            .map(|it| view.span(it))
+            .collect();
+        let mut findings = view.session.findings(view.workflow);
+        findings.retain(|Finding { location: Location { file, span }, .. }| {
+            *file == view.file
+                && (spans[1..].contains(span)
+                    || span.start() <= spans[0].end() && spans[0].start() <= span.end())
+        });
+        let fixer = Fixer::new(view.workflow);
+        actions.extend(
+            findings.iter().take(MOST_FINDINGS).flat_map(|it| quick_fixes(view, &fixer, it)),
+        );
+    }
+    if is_asked_for(&FIX_ALL) {
+        actions.extend(fix_all(view));
+    }
+    actions.into_iter().map(Into::into).collect()
+}
+
+fn quick_fixes(view: &View<'_>, fixer: &Fixer<'_>, finding: &Finding) -> Vec<CodeAction> {
+    let actions = fixer.fixes(finding).into_iter().filter_map(|fix| {
+        Some(CodeAction {
+            edit: Some(view.workspace_edit(&fix.change)?),
+            title: fix.title,
+            kind: Some(CodeActionKind::QUICKFIX),
+            diagnostics: Some(vec![convert::diagnostic(&view.lines, finding)]),
+            is_preferred: Some(fix.is_certain),
+            ..CodeAction::default()
+        })
+    });
+    actions.collect()
+}
+
+fn fix_all(view: &View<'_>) -> Option<CodeAction> {
+    let (workflow, documents) = (view.workflow, &view.session.documents);
+    let rules: HashSet<_> = view.session.findings(workflow).iter().map(|it| it.rule).collect();
+    let is_wanted =
+        |finding: &Finding| finding.location.file == view.file && rules.contains(finding.rule);
+    let copy = Change::default().preview(workflow, documents).ok()?;
+    let fixed = waypost_lint::fix_all(copy, documents, &is_wanted).workflow;
+    let (old, new) = (&workflow.sources[view.file].text, &fixed.sources.get(view.file)?.text);
+    Some(CodeAction {
+        title: "Fix all that have one clear answer".to_owned(),
+        kind: Some(FIX_ALL),
+        edit: Some(view.workspace_edit(&changed_lines(view, old, new)?)?),
+        ..CodeAction::default()
+    })
+}
+
+/// Small edits leave the cursor where it is. Where lines have come or gone, one edit does it all.
+fn changed_lines(view: &View<'_>, old: &str, new: &str) -> Option<Change> {
+    let [mut olds, mut news] = [old, new].map(|it| it.split_inclusive('\n').collect::<Vec<_>>());
+    if olds.len() != news.len() {
+        (olds, news) = (vec![old], vec![new]);
+    }
+    let (mut edits, mut start) = (Vec::new(), 0);
+    for (old, new) in olds.into_iter().zip(news) {
+        let location = Location { file: view.file, span: Span::new(start, start + old.len()) };
+        edits.extend((old != new).then(|| Edit { location, text: new.to_owned() }));
+        start += old.len();
+    }
+    (!edits.is_empty()).then(|| edits.into())
+}

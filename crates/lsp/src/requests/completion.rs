@@ -1,0 +1,77 @@
+use lsp_types::*;
+use waypost_formats::Files;
+use waypost_ide::{CompletionKind, Completions, Template};
+use waypost_syntax::LineIndex;
+
+use super::View;
+use crate::convert;
+use crate::documents::path_of;
+use crate::session::Session;
+
+pub(crate) fn complete(session: &Session, params: CompletionParams) -> Option<CompletionList> {
+    let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+    let trigger = params.context.and_then(|context| context.trigger_character);
+    let found = session.view(&text_document.uri, |view| {
+        let format = view.workflow.format();
+        // The client knows only one set of triggers, which is that of all formats together.
+        let is_wanted =
+            trigger.as_deref().is_none_or(|it| format.completion_triggers().contains(&it));
+        (format, is_wanted.then(|| in_workflow(view, view.offset(position))))
+    });
+    let (format, list) = found.unzip();
+    let mut list = list.flatten().unwrap_or_default();
+
+    if trigger.is_none() && session.documents.may_be_blank(&text_document.uri) {
+        let path = path_of(&text_document.uri);
+        let text = session.documents.source(&path).ok()?.text;
+        let lines = LineIndex::new(&text, session.abilities.unit);
+        let offset = lines.offset(convert::position(position));
+        let starters = waypost_ide::starters(&path, &text, offset, format).into_iter();
+        list.items.extend(starters.map(|it| template(&lines, it, InsertTextFormat::PLAIN_TEXT)));
+    }
+    Some(list).filter(|list| list.is_incomplete || !list.items.is_empty())
+}
+
+fn in_workflow(view: &View<'_>, offset: usize) -> CompletionList {
+    let found = waypost_ide::complete(view.workflow, view.file, offset);
+    let mut list = found.map(|found| words(view, found)).unwrap_or_default();
+    let layout = view.session.abilities.layout;
+    let format = match layout.has_tab_stops {
+        true => InsertTextFormat::SNIPPET,
+        false => InsertTextFormat::PLAIN_TEXT,
+    };
+    let snippets = waypost_ide::snippets(view.workflow, view.file, offset, layout).into_iter();
+    list.items.extend(snippets.map(|snippet| template(&view.lines, snippet, format)));
+    list
+}
+
+fn words(view: &View<'_>, found: Completions<'_>) -> CompletionList {
+    let range = view.range(found.span);
+    let items = found.items.into_iter().enumerate().map(|(rank, item)| CompletionItem {
+        kind: Some(match item.kind {
+            CompletionKind::Key => CompletionItemKind::PROPERTY,
+            CompletionKind::Value => CompletionItemKind::ENUM_MEMBER,
+            CompletionKind::Name => CompletionItemKind::REFERENCE,
+            CompletionKind::Variable => CompletionItemKind::VARIABLE,
+        }),
+        detail: Some(item.detail.into_owned()).filter(|detail| !detail.is_empty()),
+        documentation: (!item.doc.is_empty())
+            .then(|| Documentation::String(format!("{:.300}", item.doc))),
+        sort_text: Some(format!("{rank:03}")),
+        text_edit: Some(TextEdit::new(range, format!("{}{}", item.label, item.suffix)).into()),
+        label: item.label.into_owned(),
+        ..CompletionItem::default()
+    });
+    CompletionList { is_incomplete: found.is_partial, items: items.collect() }
+}
+
+fn template(lines: &LineIndex<'_>, template: Template, format: InsertTextFormat) -> CompletionItem {
+    CompletionItem {
+        label: template.label,
+        kind: Some(CompletionItemKind::SNIPPET),
+        detail: Some(template.doc.to_owned()),
+        insert_text_format: Some(format),
+        text_edit: Some(TextEdit::new(convert::range(lines, template.span), template.text).into()),
+        ..CompletionItem::default()
+    }
+}

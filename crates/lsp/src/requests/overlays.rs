@@ -1,0 +1,61 @@
+//! What an editor lays over the text: folds, links and inlay hints.
+
+use lsp_types::*;
+use waypost_formats::Files;
+use waypost_formats::notation::Hint;
+use waypost_syntax::Span;
+
+use super::View;
+
+pub(crate) fn folds(view: &View<'_>) -> Vec<FoldingRange> {
+    let limit = view.session.abilities.fold_limit.map_or(usize::MAX, |limit| limit as usize);
+    let folds = waypost_ide::folds(view.workflow, view.file).into_iter().take(limit);
+    let fold = |(first, last)| FoldingRange {
+        start_line: first as u32,
+        end_line: last as u32,
+        ..Default::default()
+    };
+    folds.map(fold).collect()
+}
+
+pub(crate) fn links(view: &View<'_>) -> Vec<DocumentLink> {
+    let links = waypost_ide::links(view.workflow, view.file).filter_map(|(span, path)| {
+        let (target, _) = view
+            .session
+            .documents
+            .uri_of(path)
+            .filter(|_| view.session.documents.kind(path).is_some())?;
+        Some(DocumentLink {
+            range: view.range(span),
+            target: Some(target),
+            tooltip: None,
+            data: None,
+        })
+    });
+    links.collect()
+}
+
+pub(crate) fn hints(view: &View<'_>, range: Range) -> Vec<InlayHint> {
+    let (workflow, span) = (view.workflow, view.span(range));
+    let directory = view.session.documents.directory_for(&workflow.path);
+    let settings = view.session.documents.settings_of(&directory).unwrap_or_default();
+    let defaults = waypost_executor::defaults(workflow.format(), &directory, &settings);
+    let mut hints = workflow.hints(&defaults);
+    hints.retain(|hint| hint.location.file == view.file && span.touches(hint.location.span.end()));
+    let text = &workflow.sources[view.file].text;
+    let hint = |Hint { location, label }| {
+        // A hint reads better after `NAME:` or `cmd(:name)` than inside them.
+        let rest = text[location.span.end()..].trim_start_matches(['"', '\'', ':', ')']);
+        InlayHint {
+            position: view.range(Span::empty(text.len() - rest.len())).start,
+            label: label.into(),
+            padding_left: Some(true),
+            kind: None,
+            text_edits: None,
+            tooltip: None,
+            padding_right: None,
+            data: None,
+        }
+    };
+    hints.into_iter().map(hint).collect()
+}

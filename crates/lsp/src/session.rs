@@ -1,0 +1,178 @@
+//! What the server knows once the client has introduced itself, and the work that it does unasked.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use lsp_types::{InitializeParams, Url};
+use tokio::sync::{Notify, mpsc};
+use tokio::time::{sleep, timeout};
+use tower_lsp::Client;
+use waypost_formats::{Files, PathKind, Workflow};
+use waypost_lint::{Finding, Severity, ShellChecker};
+use waypost_settings::Lookup;
+
+use crate::capabilities::{Abilities, Refreshes};
+use crate::diagnostics::{self, News};
+use crate::documents::{Documents, path_of};
+use crate::relay::Audience;
+use crate::watch::WatchedDisk;
+
+const DISK_INTERVAL: Duration = Duration::from_millis(700);
+
+/// How long typing must rest before a shell is started to look at it.
+const TYPING_PAUSE: Duration = Duration::from_millis(250);
+
+pub(crate) type AllWorkflows = Box<dyn Iterator<Item = Arc<Workflow>> + Send>;
+
+pub(crate) struct Session {
+    pub(crate) client: Client,
+    pub(crate) abilities: Abilities,
+    pub(crate) audience: Audience,
+    /// Without the user's trust no program is started.
+    pub(crate) is_trusted: bool,
+    pub(crate) documents: Documents,
+    /// The run stores that lenses were made from.
+    pub(crate) stores: WatchedDisk,
+    /// Without ShellCheck, and with it.
+    shell: [ShellChecker; 2],
+    news: mpsc::UnboundedSender<News>,
+    edited: Notify,
+}
+
+impl Session {
+    pub(crate) fn start(client: Client, params: InitializeParams) -> Arc<Self> {
+        let (news, receiver) = mpsc::unbounded_channel();
+        let session = Arc::new(Self {
+            audience: Audience::new(client.clone(), &params.capabilities),
+            abilities: Abilities::of(params.capabilities),
+            is_trusted: params.initialization_options.is_none_or(|it| it["untrusted"] != true),
+            documents: Documents::default(),
+            stores: WatchedDisk::default(),
+            shell: [false, true].map(ShellChecker::new),
+            edited: Notify::new(),
+            client,
+            news,
+        });
+        let folders = params.workspace_folders.into_iter().flatten().map(|folder| folder.uri);
+        for uri in folders.chain(params.root_uri) {
+            session.documents.folders.insert(path_of(&uri));
+        }
+        tokio::spawn(diagnostics::publish(session.clone(), receiver));
+        tokio::spawn(session.clone().follow_disk());
+        if session.is_trusted {
+            tokio::spawn(session.clone().check_shell());
+        }
+        session
+    }
+
+    pub(crate) fn touch(&self, uri: &Url) {
+        self.tell(News::Touched(path_of(uri)));
+        self.edited.notify_one();
+    }
+
+    fn tell(&self, news: News) {
+        // The publisher ends only with the server.
+        let _ = self.news.send(news);
+    }
+
+    /// Reads everything anew, and has the client ask again for what it shows.
+    pub(crate) fn reload(&self) {
+        self.documents.forget_disk();
+        self.tell(News::Recheck);
+        self.edited.notify_one();
+        self.refresh(self.abilities.refreshes);
+    }
+
+    fn refresh(&self, refreshes: Refreshes) {
+        let client = self.client.clone();
+        // A refusal costs nothing but freshness.
+        tokio::spawn(async move {
+            if refreshes.lenses {
+                let _ = client.code_lens_refresh().await;
+            }
+            if refreshes.hints {
+                let _ = client.inlay_hint_refresh().await;
+            }
+            if refreshes.tokens {
+                let _ = client.semantic_tokens_refresh().await;
+            }
+        });
+    }
+
+    async fn follow_disk(self: Arc<Self>) {
+        loop {
+            sleep(DISK_INTERVAL).await;
+            if self.documents.disk.has_changed() {
+                self.reload();
+            }
+            if self.stores.has_changed() {
+                self.stores.forget();
+                self.audience.tell_runs_changed().await;
+                self.refresh(Refreshes { hints: false, tokens: false, ..self.abilities.refreshes });
+            }
+        }
+    }
+
+    /// The programs that judge shell code are far slower than a keystroke, so they run apart.
+    async fn check_shell(self: Arc<Self>) {
+        loop {
+            self.edited.notified().await;
+            while timeout(TYPING_PAUSE, self.edited.notified()).await.is_ok() {}
+            for workflow in self.documents.open_workflows() {
+                if self.is_excluded(&workflow.path) {
+                    continue;
+                }
+                let (session, index) = (self.clone(), self.shell_index(&workflow));
+                let has_news = tokio::task::spawn_blocking(move || {
+                    session.shell[index].known(&workflow) != session.shell[index].check(&workflow)
+                });
+                if has_news.await.unwrap_or_default() {
+                    self.tell(News::Recheck);
+                }
+            }
+        }
+    }
+
+    /// Reads every workflow of the workspace, on a thread. Open buffers stand in for their files.
+    pub(crate) async fn survey<T: Send + 'static>(
+        self: &Arc<Self>,
+        read: impl FnOnce(&Self, AllWorkflows) -> T + Send + 'static,
+    ) -> Result<T, String> {
+        let (session, open) = (self.clone(), self.documents.open_workflows());
+        let folders = self.documents.folders.iter().map(|it| it.clone()).collect::<Vec<_>>();
+        let saved = folders.into_iter().filter_map(|it| Lookup::new(&it).workflows(&it, None).ok());
+        let mut seen = HashSet::new();
+        let all = open.into_iter().chain(saved.flatten().map(Arc::new));
+        let all = Box::new(all.filter(move |workflow| seen.insert(workflow.path.clone())));
+        tokio::task::spawn_blocking(move || read(&session, all)).await.map_err(|it| it.to_string())
+    }
+
+    fn shell_index(&self, workflow: &Workflow) -> usize {
+        self.documents.settings_of(&workflow.path).unwrap_or_default().uses_shellcheck.into()
+    }
+
+    fn is_excluded(&self, path: &Path) -> bool {
+        let kind = self.documents.kind(path).unwrap_or(PathKind::File);
+        self.documents.settings_of(path).is_ok_and(|settings| settings.excludes(path, kind))
+    }
+
+    /// What to underline, in the order of the files and their text.
+    pub(crate) fn findings(&self, workflow: &Workflow) -> Vec<Finding> {
+        if self.is_excluded(&workflow.path) {
+            return Vec::new();
+        }
+        let settings = self.documents.settings_of(&workflow.path).unwrap_or_default();
+        let mut findings = waypost_lint::check(workflow);
+        findings.extend(self.shell[self.shell_index(workflow)].known(workflow));
+        // These describe good workflows, and would underline half of one.
+        let mut notes: Vec<_> =
+            findings.extract_if(.., |it| it.severity == Severity::Info).collect();
+        settings.adjust(&mut findings);
+        settings.adjust(&mut notes);
+        findings.extend(notes.into_iter().filter(|note| note.severity > Severity::Info));
+        findings.sort_by_key(|finding| finding.location);
+        findings
+    }
+}

@@ -1,0 +1,92 @@
+//! The commands that plugins build their views from.
+
+use serde_json::{Value, json};
+
+use super::samples::{self, BERNSTEIN, PHASES, RAYMOND, RIG, ROAST};
+use crate::support::Project;
+use crate::support::editor::{Editor, string};
+
+const TWO_STEPS: &str =
+    "name: n\nsteps:\n  - name: a\n    command: echo one\n  - {name: b, gate: Sure?}\n";
+
+#[test]
+fn a_workflow_tells_what_to_ask_before_a_run() {
+    let project = samples::project();
+    let mut editor = samples::opened(Editor::start(&project));
+    editor.replace(ROAST, "\"ls\"", "[kwarg(:a), kwarg!(:a), kwarg(:b), *targets]");
+    editor.open(
+        "declared.yaml",
+        "input: {mode: required, label: Ticket}\nstates: {START: {sh: ./go}}",
+    );
+    let mut parameters = |path| {
+        let described =
+            editor.execute("waypost.describe", json!({"uri": editor.uri(path)})).unwrap();
+        let show = |it: &Value| {
+            format!(
+                "{} {} {} {}",
+                string(&it["key"]),
+                string(&it["label"]),
+                it["required"],
+                it["default"]
+            )
+        };
+        described["parameters"].as_array().unwrap().iter().map(show).collect::<Vec<_>>().join(", ")
+    };
+    assert_eq!(parameters(RAYMOND), "input Input false null");
+    assert_eq!(parameters("declared.yaml"), "input Ticket true null");
+    assert_eq!(parameters(BERNSTEIN), "goal Goal true null");
+    assert_eq!(parameters(PHASES), "goal Goal false null");
+    assert_eq!(parameters(RIG), "input Input false null, set tries false \"0\"");
+    assert_eq!(parameters(ROAST), "set a true null, set b false null, targets Targets false null");
+    assert_eq!(
+        editor.execute("waypost.describe", json!({"uri": editor.uri("no.yaml")})),
+        Ok(Value::Null)
+    );
+    let all = editor.execute("waypost.workflows", json!({})).unwrap();
+    assert_eq!(all.as_array().unwrap().len(), 6);
+}
+
+#[test]
+fn a_run_from_a_terminal_is_announced_and_can_be_read_and_run_again() {
+    let project = Project::with(RIG, TWO_STEPS);
+    let mut editor =
+        Editor::capable_of(&project, json!({"experimental": {"waypostRunEvents": true}}));
+    editor.open_saved(RIG);
+    let here = json!({"uri": editor.uri(RIG), "line": 4});
+    assert!(editor.execute("waypost.runFrom", here.clone()).unwrap_err().contains("last run"));
+    assert_eq!(editor.execute("waypost.runs", json!({})), Ok(json!([])));
+
+    project.waypost(&["run", RIG, "--run-id", "r"]).exits(2);
+    editor.asked("waypost/runsChanged");
+    let runs = editor.execute("waypost.runs", json!({})).unwrap();
+    assert_eq!(
+        (&runs[0]["status"], &runs[0]["workflow"]),
+        (&json!("asking"), &json!(project.path(RIG)))
+    );
+    let steps = &editor.execute("waypost.showRun", json!({"runId": "r"})).unwrap()["steps"];
+    assert_eq!(
+        [&steps[0]["line"], &steps[1]["line"], &steps[1]["request"]],
+        [&json!(3), &json!(5), &json!("Sure?")]
+    );
+    assert_eq!(
+        editor.execute("waypost.runFrom", here),
+        Ok(json!({"command": "waypost.resume", "argument": {"runId": "r", "from": "a"}}))
+    );
+}
+
+#[test]
+fn an_untrusted_workspace_is_linted_and_never_run() {
+    let project = Project::with(RIG, TWO_STEPS);
+    project.waypost(&["run", RIG, "--run-id", "r"]).exits(2);
+    let mut editor = Editor::untrusting(&project);
+    editor.open(RIG, &TWO_STEPS.replace("gate", "goto: c, gate"));
+    assert_eq!(editor.findings(RIG), ["missing-target c"]);
+    let lenses = editor.lenses(RIG);
+    let titles: Vec<_> = lenses.iter().map(|it| string(&it["command"]["title"])).collect();
+    assert_eq!(titles, ["Diagram", "Last run: asking"]);
+    editor.save(RIG);
+    for command in ["waypost.run", "waypost.resume", "waypost.answer"] {
+        let argument = json!({"uri": editor.uri(RIG), "runId": "r", "input": "yes"});
+        assert!(editor.execute(command, argument).unwrap_err().contains("not trusted"));
+    }
+}
