@@ -42,8 +42,8 @@ pub(crate) enum Command {
     Init(init::Arguments),
     /// Print a workflow's steps and what leads to each
     Show(export::Arguments),
-    /// Draw a workflow as a Mermaid flowchart
-    Diagram(export::Arguments),
+    /// Draw a workflow as a Mermaid flowchart, an image or a page
+    Diagram(export::DiagramArguments),
     /// Write a Raymond folder or zip as one YAML file
     Convert(export::Arguments),
     /// Print the JSON Schema of a format, or of waypost.toml

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use waypost_formats::outline::{
-    DefinitionId, DefinitionKind, Edge, EdgeKind, Endpoint, Graph, Outline,
-};
+use waypost_formats::outline::{DefinitionId, DefinitionKind, Edge, EdgeKind, Endpoint, Outline};
+
+/// A callee that can finish in more places than this returns by one arrow, from its caller.
+const MAX_RETURNS: usize = 32;
 
 pub(crate) struct Drawing<'a> {
     /// The outline's definitions, in its order, and then the rest.
@@ -16,6 +17,8 @@ pub(crate) struct Drawing<'a> {
 pub(crate) struct Node<'a> {
     pub(crate) label: Cow<'a, str>,
     pub(crate) kind: NodeKind,
+    /// The definition that it is nested in.
+    pub(crate) parent: Option<DefinitionId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,11 +41,14 @@ pub(crate) struct Arrow<'a> {
 impl<'a> Drawing<'a> {
     pub(crate) fn of(outline: &'a Outline) -> Self {
         let nodes = outline.definitions.iter().zip(outline.distinct_names());
-        let nodes = nodes
-            .map(|(definition, label)| Node { label, kind: NodeKind::Definition(definition.kind) });
+        let nodes = nodes.map(|(definition, label)| Node {
+            label,
+            kind: NodeKind::Definition(definition.kind),
+            parent: definition.parent,
+        });
         let mut drawing = Self { nodes: nodes.collect(), arrows: Vec::new() };
         if !outline.entries.is_empty() {
-            let from = drawing.add("", NodeKind::Start);
+            let from = drawing.add("", NodeKind::Start, None);
             let arrows = outline.entries.iter().map(|&to| Arrow {
                 from,
                 to,
@@ -51,12 +57,12 @@ impl<'a> Drawing<'a> {
             });
             drawing.arrows.extend(arrows);
         }
-        let mut calls = Calls::of(outline);
+        let calls = Calls::of(outline);
         let mut extras = FxHashMap::default();
         for edge in &outline.edges {
             let (label, kind, owner) = match &edge.to {
                 &Endpoint::Definition(to) => {
-                    drawing.connect(edge, to, outline, &mut calls);
+                    drawing.connect(edge, to, outline, &calls);
                     continue;
                 }
                 Endpoint::Finish if calls.only_returns(edge.from) => continue,
@@ -64,22 +70,24 @@ impl<'a> Drawing<'a> {
                 Endpoint::Missing(name) => (&**name, NodeKind::Missing, None),
                 Endpoint::External(name) => (&**name, NodeKind::External, None),
             };
-            let to =
-                *extras.entry((label, kind, owner)).or_insert_with(|| drawing.add(label, kind));
-            drawing.connect(edge, to, outline, &mut calls);
+            let parent = owner.and_then(|owner| outline.definitions[owner].parent);
+            let to = *extras
+                .entry((label, kind, owner))
+                .or_insert_with(|| drawing.add(label, kind, parent));
+            drawing.connect(edge, to, outline, &calls);
         }
         let mut seen = FxHashSet::default();
         drawing.arrows.retain(|arrow| seen.insert(arrow.clone()));
         drawing
     }
 
-    fn add(&mut self, label: &'a str, kind: NodeKind) -> usize {
-        self.nodes.push(Node { label: label.into(), kind });
+    fn add(&mut self, label: &'a str, kind: NodeKind, parent: Option<DefinitionId>) -> usize {
+        self.nodes.push(Node { label: label.into(), kind, parent });
         self.nodes.len() - 1
     }
 
     /// A return is drawn from where the callee finishes, or from the caller if that is not known.
-    fn connect(&mut self, edge: &'a Edge, to: usize, outline: &Outline, calls: &mut Calls) {
+    fn connect(&mut self, edge: &'a Edge, to: usize, outline: &Outline, calls: &Calls) {
         let arrow = Arrow {
             from: edge.from,
             to,
@@ -104,11 +112,10 @@ impl<'a> Drawing<'a> {
 
 /// Which definitions belong to which callee.
 struct Calls {
-    within_call: Graph,
-    can_finish: FxHashSet<DefinitionId>,
     in_a_callee: Vec<Option<usize>>,
     at_top_level: Vec<Option<usize>>,
-    finishers: FxHashMap<DefinitionId, Vec<DefinitionId>>,
+    /// Where a call to each definition can finish, up to one more than [`MAX_RETURNS`].
+    finishers: Vec<Vec<DefinitionId>>,
 }
 
 impl Calls {
@@ -120,32 +127,28 @@ impl Calls {
             })
         };
         let within_call = outline.graph(EdgeKind::stays_in_call);
-        Self {
-            in_a_callee: within_call.distances(targets(EdgeKind::Call)),
-            at_top_level: within_call
-                .distances(targets(EdgeKind::Spawn).chain(outline.entries.iter().copied())),
-            within_call,
-            can_finish: outline.finishers().collect(),
-            finishers: FxHashMap::default(),
+        let in_a_callee = within_call.distances(targets(EdgeKind::Call));
+        let at_top_level =
+            within_call.distances(targets(EdgeKind::Spawn).chain(outline.entries.iter().copied()));
+        let backwards = within_call.reversed();
+        let mut finishers = vec![Vec::new(); outline.definitions.len()];
+        for finisher in outline.finishers().filter(|&id| in_a_callee[id].is_some()) {
+            backwards.walk([finisher], |definition, _| {
+                let known = &mut finishers[definition];
+                let is_new = known.len() <= MAX_RETURNS && !known.contains(&finisher);
+                known.extend(is_new.then_some(finisher));
+                is_new
+            });
         }
+        Self { in_a_callee, at_top_level, finishers }
     }
 
     fn only_returns(&self, definition: DefinitionId) -> bool {
         self.in_a_callee[definition].is_some() && self.at_top_level[definition].is_none()
     }
 
-    fn finishers_of(&mut self, callee: DefinitionId) -> &[DefinitionId] {
-        self.finishers.entry(callee).or_insert_with(|| {
-            let mut reached = Vec::new();
-            let mut seen = FxHashSet::default();
-            self.within_call.walk([callee], |definition, _| {
-                let is_new = seen.insert(definition);
-                reached.extend(
-                    Some(definition).filter(|_| is_new && self.can_finish.contains(&definition)),
-                );
-                is_new
-            });
-            reached
-        })
+    fn finishers_of(&self, callee: DefinitionId) -> &[DefinitionId] {
+        let finishers = &self.finishers[callee];
+        if finishers.len() > MAX_RETURNS { &[] } else { finishers }
     }
 }

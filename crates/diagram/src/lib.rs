@@ -1,8 +1,20 @@
 //! Pictures of a workflow. They are drawn from the outline alone, and so serve every format.
+//!
+//! `drawing` decides which boxes and arrows there are. For a [`Picture`], `figure` gives them their
+//! looks and sizes, `layout` places them, `route` bends the arrows, and `svg` writes it all down.
 
 mod drawing;
+mod figure;
+mod layout;
 mod listing;
 mod mermaid;
+mod page;
+mod picture;
+mod route;
+mod svg;
+mod text;
 
+pub use layout::Undrawable;
 pub use listing::listing;
 pub use mermaid::mermaid;
+pub use picture::{Node, Picture, html};

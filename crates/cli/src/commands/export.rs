@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow};
+use waypost_diagram::Picture;
 use waypost_executor::{Checked, find_target};
 use waypost_formats::raymond;
 use waypost_formats::{Disk, Model, Platform};
@@ -26,6 +27,18 @@ pub(crate) struct Arguments {
     win: bool,
 }
 
+#[derive(clap::Args)]
+pub(crate) struct DiagramArguments {
+    #[command(flatten)]
+    export: Arguments,
+    /// Draw an SVG image
+    #[arg(long, conflicts_with = "html")]
+    svg: bool,
+    /// Draw a page that works offline, and shows a step's text on a click
+    #[arg(long)]
+    html: bool,
+}
+
 pub(crate) fn show(arguments: &Arguments) -> Result<ExitCode> {
     let workflow = arguments.load()?.workflow;
     let everything: Vec<_> = (0..workflow.outline.definitions.len()).collect();
@@ -35,8 +48,16 @@ pub(crate) fn show(arguments: &Arguments) -> Result<ExitCode> {
     })
 }
 
-pub(crate) fn diagram(arguments: &Arguments) -> Result<ExitCode> {
-    arguments.write(&waypost_diagram::mermaid(&arguments.load()?.workflow.outline))
+pub(crate) fn diagram(
+    DiagramArguments { export, svg, html }: &DiagramArguments,
+) -> Result<ExitCode> {
+    let workflow = export.load()?.workflow;
+    if !svg && !html {
+        return export.write(&waypost_diagram::mermaid(&workflow.outline));
+    }
+    let picture = Picture::try_of(&workflow)
+        .map_err(|reason| anyhow!("cannot draw {}: {reason}", export.path.display()))?;
+    export.write(&if *html { picture.html() } else { picture.svg })
 }
 
 pub(crate) fn convert(arguments: &Arguments) -> Result<ExitCode> {

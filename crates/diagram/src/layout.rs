@@ -1,0 +1,178 @@
+//! Places a figure's shapes in layers, with `dugong`.
+//!
+//! A layout always flows down. One that is drawn sideways is laid out with its sizes turned, and
+//! turned back as it is written.
+
+use dugong::graphlib::{Graph, GraphOptions};
+use dugong::{EdgeLabel, GraphLabel, LayoutError, NodeLabel, Point, WorkControl, WorkError};
+
+use crate::drawing::NodeKind;
+use crate::figure::{Figure, Size};
+
+const MAX_SHAPES: usize = 5000;
+/// In `dugong`'s units. Counting work, and not time, gives the same result on every machine.
+const MAX_WORK: usize = 200_000_000;
+/// A picture wider than this, and much wider than it is tall, reads better sideways.
+const WIDE: f64 = 1800.0;
+/// How far a loop stands out from its shape.
+pub(crate) const LOOP_REACH: f64 = 24.0;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Undrawable {
+    #[error("it has {0} boxes, and a picture holds {MAX_SHAPES}")]
+    TooLarge(usize),
+    #[error("it has too many long or crossing arrows to lay out")]
+    TooTangled,
+    #[error("{0}")]
+    Failed(String),
+}
+
+pub(crate) struct Layout {
+    pub(crate) is_sideways: bool,
+    pub(crate) size: Size,
+    pub(crate) shapes: Vec<Area>,
+    /// Each is around a shape and those nested in it.
+    pub(crate) frames: Vec<Area>,
+    pub(crate) links: Vec<Course>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Area {
+    pub(crate) centre: Point,
+    pub(crate) size: Size,
+}
+
+pub(crate) struct Course {
+    /// Where the link crosses each layer between its ends.
+    pub(crate) waypoints: Vec<Point>,
+    pub(crate) label: Option<Area>,
+}
+
+type Layers = Graph<NodeLabel, EdgeLabel, GraphLabel>;
+
+impl Layout {
+    pub(crate) fn of(figure: &Figure<'_>) -> Result<Self, Undrawable> {
+        if figure.shapes.len() > MAX_SHAPES {
+            return Err(Undrawable::TooLarge(figure.shapes.len()));
+        }
+        let upright = Self::flowing(figure, false)?;
+        if upright.size.width < WIDE.max(5.0 * upright.size.height) {
+            return Ok(upright);
+        }
+        Self::flowing(figure, true)
+    }
+
+    fn flowing(figure: &Figure<'_>, is_sideways: bool) -> Result<Self, Undrawable> {
+        let mut layers = layers(figure, is_sideways);
+        dugong::layout_controlled(&mut layers, &mut Budget(MAX_WORK)).map_err(
+            |error| match error {
+                LayoutError::Work(_) => Undrawable::TooTangled,
+                other => Undrawable::Failed(other.to_string()),
+            },
+        )?;
+        let area = |key: String| {
+            let &NodeLabel { x, y, width, height, .. } = layers.node(&key)?;
+            Some(Area { centre: Point { x: x?, y: y? }, size: Size { width, height } })
+        };
+        let shapes = figure.shapes.iter().enumerate().filter_map(|(id, shape)| {
+            Some(Area { size: shape.size().turned_if(is_sideways), ..area(shape_key(id))? })
+        });
+        let shapes: Vec<_> = shapes.collect();
+        let links = figure.links.iter().enumerate().map(|(id, link)| {
+            let size = link.label_size().turned_if(is_sideways);
+            let (from, to) = (shape_key(link.from), shape_key(link.to));
+            let (waypoints, centre) = match layers.edge(&from, &to, Some(&id.to_string())) {
+                Some(EdgeLabel { points, x, y, .. }) => {
+                    (points[1..points.len() - 1].to_vec(), x.zip(*y).map(|(x, y)| Point { x, y }))
+                }
+                None => {
+                    let Area { centre, size: own } = shapes[link.from];
+                    let x = centre.x + (own.width + size.width) / 2.0 + LOOP_REACH;
+                    (Vec::new(), Some(Point { x, ..centre }))
+                }
+            };
+            let label = centre.filter(|_| size.width > 0.0).map(|centre| Area { centre, size });
+            Course { waypoints, label }
+        });
+        Ok(Self {
+            is_sideways,
+            size: Size { width: layers.graph().width, height: layers.graph().height },
+            frames: (0..shapes.len()).filter_map(|id| area(frame_key(id))).collect(),
+            links: links.collect(),
+            shapes,
+        })
+    }
+}
+
+fn layers(figure: &Figure<'_>, is_sideways: bool) -> Layers {
+    let Figure { shapes, links } = figure;
+    let mut has_frame = vec![false; shapes.len()];
+    shapes.iter().filter_map(|shape| shape.node.parent).for_each(|id| has_frame[id] = true);
+    let compound = has_frame.contains(&true);
+    let mut layers = Layers::new(GraphOptions { multigraph: true, compound, directed: true });
+    layers.set_graph(GraphLabel {
+        nodesep: if is_sideways { 14.0 } else { 28.0 },
+        edgesep: 16.0,
+        ranksep: if is_sideways { 140.0 } else { 44.0 },
+        marginx: 20.0,
+        marginy: 20.0,
+        ..GraphLabel::default()
+    });
+
+    let mut sizes: Vec<_> = shapes.iter().map(|it| it.size().turned_if(is_sideways)).collect();
+    for link in links.iter().filter(|link| link.is_loop()) {
+        // On both sides, so that the shape stays in line with its neighbours.
+        let (size, label) = (&mut sizes[link.from], link.label_size().turned_if(is_sideways));
+        size.width += 2.0 * (LOOP_REACH + label.width);
+        size.height = size.height.max(label.height);
+    }
+    // Cycles are broken by a search from the first node, so the start has to be that.
+    let mut order: Vec<_> = (0..shapes.len()).collect();
+    order.sort_by_key(|&id| shapes[id].node.kind != NodeKind::Start);
+    for id in order {
+        let Size { width, height } = sizes[id];
+        layers.set_node(shape_key(id), NodeLabel { width, height, ..NodeLabel::default() });
+    }
+    for (id, shape) in shapes.iter().enumerate() {
+        let mut outermost = shape_key(id);
+        if has_frame[id] {
+            layers.set_parent(outermost, frame_key(id));
+            outermost = frame_key(id);
+        }
+        if let Some(parent) = shape.node.parent {
+            layers.set_parent(outermost, frame_key(parent));
+        }
+    }
+    for (id, link) in links.iter().enumerate().filter(|(_, link)| !link.is_loop()) {
+        let Size { width, height } = link.label_size().turned_if(is_sideways);
+        let weight = if link.is_dashed { 1.0 } else { 2.0 };
+        let edge = EdgeLabel { width, height, weight, ..EdgeLabel::default() };
+        let (from, to) = (shape_key(link.from), shape_key(link.to));
+        layers.set_edge_named(from, to, Some(id.to_string()), Some(edge));
+    }
+    layers
+}
+
+/// With a letter, since `dugong` takes keys that are numbers out of their order.
+fn shape_key(id: usize) -> String {
+    format!("s{id}")
+}
+
+fn frame_key(id: usize) -> String {
+    format!("f{id}")
+}
+
+impl Size {
+    pub(crate) fn turned_if(self, is_sideways: bool) -> Self {
+        if is_sideways { Self { width: self.height, height: self.width } } else { self }
+    }
+}
+
+struct Budget(usize);
+
+impl WorkControl for Budget {
+    fn charge(&mut self, units: usize) -> Result<(), WorkError> {
+        self.0 = self.0.checked_sub(units).ok_or(WorkError::Interrupted)?;
+        Ok(())
+    }
+}

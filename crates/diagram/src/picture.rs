@@ -1,0 +1,83 @@
+//! A workflow as an image, with what a viewer needs to know about its steps.
+
+use std::path::PathBuf;
+
+use waypost_formats::Workflow;
+use waypost_formats::outline::DefinitionId;
+use waypost_syntax::{LineIndex, Unit};
+
+use crate::figure::Figure;
+use crate::layout::{Layout, Undrawable};
+use crate::{page, svg};
+
+pub struct Picture {
+    pub title: String,
+    pub svg: String,
+    /// The workflow's own steps. The SVG's other boxes, such as missing steps, have higher ids.
+    pub nodes: Vec<Node>,
+}
+
+pub struct Node {
+    /// Its `data-id` in the SVG.
+    pub id: DefinitionId,
+    pub name: String,
+    pub file: PathBuf,
+    /// From 1.
+    pub line: usize,
+    /// The prompt or code, or else the step as it is written.
+    pub text: String,
+}
+
+impl Picture {
+    /// If the workflow cannot be drawn, the picture says why.
+    pub fn of(workflow: &Workflow) -> Self {
+        Self::try_of(workflow).unwrap_or_else(|reason| {
+            Self::with(workflow, svg::notice(&format!("Cannot draw this workflow: {reason}.")))
+        })
+    }
+
+    pub fn try_of(workflow: &Workflow) -> Result<Self, Undrawable> {
+        let figure = Figure::of(&workflow.outline);
+        if figure.shapes.is_empty() {
+            return Ok(Self::with(workflow, svg::notice("This workflow has no steps.")));
+        }
+        Ok(Self::with(workflow, svg::svg(&figure, &Layout::of(&figure)?)))
+    }
+
+    /// A page that needs no other file.
+    pub fn html(&self) -> String {
+        page::page(self)
+    }
+
+    fn with(workflow: &Workflow, svg: String) -> Self {
+        let Workflow { outline, sources, path, .. } = workflow;
+        let lines: Vec<_> = sources.iter().map(|it| LineIndex::new(&it.text, Unit::Utf8)).collect();
+        let named = outline.definitions.iter().zip(outline.distinct_names());
+        let nodes = named.enumerate().map(|(id, (definition, name))| {
+            let (place, extent) = (definition.location, definition.extent);
+            let text = match &*definition.body {
+                "" => {
+                    let indent = lines[extent.file].position(extent.span.start()).column;
+                    unindented(workflow.text_at(extent), indent)
+                }
+                body => body.to_owned(),
+            };
+            let line = lines[place.file].position(place.span.start()).line + 1;
+            Node { id, name: name.into(), file: sources[place.file].path.clone(), line, text }
+        });
+        let title = path.file_name().unwrap_or_default().to_string_lossy().into();
+        Self { title, svg, nodes: nodes.collect() }
+    }
+}
+
+pub fn html(workflow: &Workflow) -> String {
+    Picture::of(workflow).html()
+}
+
+/// Brings the later lines of `text` in line with the first, which began at column `indent`.
+fn unindented(text: &str, indent: usize) -> String {
+    let lines = text.lines().map(|line| {
+        &line[line.bytes().take(indent).take_while(|byte| b" \t".contains(byte)).count()..]
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
