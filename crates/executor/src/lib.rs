@@ -4,6 +4,7 @@
 //! effect that it asks of the seam, which journals, replays, times, cancels and pays for it.
 
 mod bernstein;
+pub mod director;
 mod effects;
 mod error;
 mod event;
@@ -12,6 +13,7 @@ mod load;
 mod plan;
 mod platform;
 mod raymond;
+mod rehearsal;
 mod rig;
 mod roast;
 mod run;
@@ -24,5 +26,7 @@ pub use event::{Ending, Event, EventKind, Failure, Place, Question, StepKind, St
 pub use launch::{Launch, OnAsk, Resumption};
 pub use load::{Checked, find_target};
 pub use plan::{Plan, defaults};
-pub use platform::{discard_typed_ahead, has_typed_ahead, interrupted};
+pub use platform::{discard_typed_ahead, has_typed_ahead, interrupted, private_temp_folder};
+pub use rehearsal::Rehearsal;
 pub use run::{Handle, Run, block_on};
+pub use tokio_util::sync::CancellationToken;

@@ -42,6 +42,21 @@ pub(crate) fn two_way_stdin() -> io::Result<(impl AsyncRead + AsyncWrite, Stdio)
     Err::<(tokio::io::DuplexStream, _), _>(io::Error::other("it needs a Unix socket; use WSL"))
 }
 
+/// A temporary folder that only its owner can read.
+pub fn private_temp_folder() -> io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("waypost-").tempdir()
+}
+
+pub(crate) fn exit_status(code: i32) -> ExitStatus {
+    #[cfg(unix)]
+    return std::os::unix::process::ExitStatusExt::from_raw((code & 0xff) << 8);
+    #[cfg(windows)]
+    return std::os::windows::process::ExitStatusExt::from_raw(code as u32);
+}
+
 pub(crate) fn signal_of(status: ExitStatus) -> Option<i32> {
     #[cfg(unix)]
     return std::os::unix::process::ExitStatusExt::signal(&status);

@@ -8,7 +8,8 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 use waypost_formats::raymond::split_extension;
 
-use crate::seam::{Command, Desk, Seam};
+use crate::director::Director;
+use crate::seam::{Command, Desk, Mode, Seam};
 
 use crate::store::{Journal, Outcome, Store};
 use crate::{
@@ -47,19 +48,19 @@ impl Run {
 
     /// Takes over a run of the project that holds `directory`. A refusal leaves it as it was.
     pub fn resume(directory: &Path, id: &str, changes: Resumption) -> Result<Self, Error> {
-        let journal = Journal::open(Store::holding(directory, id)?, id)?;
-        let mut launch = journal.run.launch.clone();
+        let (journal, before) = Journal::open(Store::holding(directory, id)?, id)?;
+        let mut launch = before.launch.clone();
         launch.budget = changes.budget.or(launch.budget);
         launch.on_ask = changes.on_ask.or(launch.on_ask);
         launch.goal = changes.goal.clone().or(launch.goal);
         launch.target =
             changes.target.as_ref().map_or(launch.target, |target| directory.join(target));
         let plan = Plan::for_resume(launch)?;
-        if plan.checked.workflow.format().name() != journal.run.format {
+        if plan.checked.workflow.format().name() != before.format {
             return Err(format!(
                 "{} is no longer a {} workflow",
                 plan.checked.workflow.path.display(),
-                journal.run.format
+                before.format
             )
             .into());
         }
@@ -106,7 +107,7 @@ impl Run {
     }
 
     pub fn id(&self) -> &str {
-        &self.journal.run.run_id
+        &self.journal.run_id
     }
 
     pub fn checked(&self) -> &Checked {
@@ -120,11 +121,22 @@ impl Run {
     /// Runs until there is nothing more to do. `can_ask` says whether someone is there to answer
     /// through the [`Handle`]. The future blocks on the journal, so give it a thread: [`block_on`].
     pub async fn drive(self, can_ask: bool, observer: &dyn Fn(Event)) -> Ending {
+        self.drive_directed(None, can_ask, observer).await
+    }
+
+    /// A reply that the director gives is recorded as the step's outcome.
+    pub async fn drive_directed(
+        self,
+        director: Option<&dyn Director>,
+        can_ask: bool,
+        observer: &dyn Fn(Event),
+    ) -> Ending {
         let Self { plan, journal, handle, mut commands, .. } = self;
         let Plan { checked, launch, settings, setup } = plan;
         let on_ask = launch.on_ask.unwrap_or(if can_ask { OnAsk::Prompt } else { OnAsk::Pause });
         let desk = Desk::new(on_ask, self.is_being_answered);
-        let seam = Seam::new(&journal, &launch, &settings, observer, handle.cancel, desk);
+        let seam = Seam::new(&journal, &launch, &settings, observer, handle.cancel, desk)
+            .directed(director, Mode::Real);
         let workflow = checked.workflow.path.clone();
         seam.emit(EventKind::RunStarted {
             workflow,

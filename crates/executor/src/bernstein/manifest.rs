@@ -8,6 +8,7 @@ use tokio::sync::Semaphore;
 use waypost_formats::bernstein::{AgentWork, Job, NodeId, Shell};
 
 use super::{Interpreter, Setback, role_line};
+use crate::director::Way;
 use crate::effects::Unread;
 use crate::effects::agent::{AgentCall, Conversation, Program};
 use crate::effects::passthrough::{Keep, Passthrough};
@@ -33,12 +34,17 @@ impl Interpreter<'_> {
     pub(super) async fn run_manifest(&self) -> Result<(Vec<Setback>, Vec<NodeId>), Halt> {
         let slots = Semaphore::new(self.seam.job_limit());
         let setbacks = RefCell::new(Vec::new());
-        let run = async |id| match NodeRun::new(self, id, &slots).run().await {
-            Ok(()) => Ok(true),
-            Err(Stop::Halted(halt)) => Err(halt),
-            Err(Stop::Failed(setback)) => {
-                setbacks.borrow_mut().push(setback);
-                Ok(false)
+        let run = async |id: NodeId| {
+            let sources = self.dag.nodes[id].depends_on.iter().filter_map(|edge| edge.node);
+            sources.for_each(|source| self.seam.cross(self.workflow, source, Way::To(id)));
+            let work = NodeRun::new(self, id, &slots).run();
+            match self.in_view(id, work, |ended| !matches!(ended, Ok(false))).await? {
+                Ok(_) => Ok(true),
+                Err(Stop::Halted(halt)) => Err(halt),
+                Err(Stop::Failed(setback)) => {
+                    setbacks.borrow_mut().push(setback);
+                    Ok(false)
+                }
             }
         };
         let skipped = run_when_ready(&self.dag.dependents(), run).await?;
@@ -75,13 +81,14 @@ impl<'a> NodeRun<'a> {
         Stop::Failed(self.interpreter.setback(self.id, error, None))
     }
 
-    async fn run(mut self) -> Result<(), Stop> {
+    /// Says whether the node ran, and was not left out.
+    async fn run(mut self) -> Result<bool, Stop> {
         let seam = self.interpreter.seam;
         let mut slot = self.slots.acquire().await;
         if let Some(when) = &self.job.when
             && !self.test("when", when, 0).await?
         {
-            return Ok(());
+            return Ok(false);
         }
         if self.job.interactive {
             drop(slot);
@@ -108,7 +115,7 @@ impl<'a> NodeRun<'a> {
             seam.journal.retire(self.name, 1)?;
         }
         drop(slot);
-        Ok(())
+        Ok(true)
     }
 
     /// Says whether the node is done.

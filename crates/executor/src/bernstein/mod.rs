@@ -7,10 +7,11 @@ mod phases;
 use std::sync::Arc;
 
 use waypost_formats::bernstein::{Dag, Node, NodeId};
-use waypost_formats::{Disk, Files, Model};
+use waypost_formats::{Disk, Files, Model, Workflow};
 use waypost_settings::Settings;
 use waypost_syntax::yaml;
 
+use crate::director::Position;
 use crate::effects::agent::{Program, defuse};
 use crate::effects::process::find_program;
 use crate::seam::{Halt, Seam, Step};
@@ -76,6 +77,7 @@ impl Setup {
 
 struct Interpreter<'a> {
     seam: &'a Seam<'a>,
+    workflow: &'a Workflow,
     dag: &'a Dag,
     setup: Setup,
     /// For each node.
@@ -99,7 +101,9 @@ pub(crate) async fn interpret(
 ) -> Result<Ending, Halt> {
     let dag = dag_of(checked);
     let places = checked.places(dag.nodes.iter().map(|node| node.id.span.into()));
-    let interpreter = Interpreter { seam, dag, setup, places, runs_alone: dag.runs_alone() };
+    let workflow = &checked.workflow;
+    let interpreter =
+        Interpreter { seam, workflow, dag, setup, places, runs_alone: dag.runs_alone() };
     let (setbacks, skipped) = match dag.is_legacy {
         true => interpreter.run_phases(checked).await?,
         false => interpreter.run_manifest().await?,
@@ -125,6 +129,32 @@ pub(crate) async fn interpret(
 impl Interpreter<'_> {
     fn step<'a>(&'a self, id: NodeId, name: &'a Arc<str>, attempt: u32) -> Step<'a> {
         Step::new(&self.dag.nodes[id].id, attempt, name, &self.seam.main, &self.places[id])
+    }
+
+    /// Does a node's work where a director can see it. `has_run` judges how the work ended.
+    async fn in_view<T>(
+        &self,
+        id: NodeId,
+        work: impl Future<Output = T>,
+        has_run: impl Fn(&T) -> bool,
+    ) -> Result<T, Halt> {
+        let name = &*self.dag.nodes[id].id;
+        let goal = self.seam.launch.goal.as_ref();
+        let position = Position {
+            workflow: self.workflow,
+            definition: Some(id),
+            name,
+            place: &self.places[id],
+            visit: name,
+            thread: self.label(id).unwrap_or(&self.seam.main),
+            has_effect: true,
+            callers: &Vec::new,
+            variables: &|| Vec::from_iter(goal.map(|goal| ("goal".to_owned(), goal.clone()))),
+        };
+        self.seam.enter(&position).await?;
+        let ended = work.await;
+        self.seam.leave(&position, has_run(&ended));
+        Ok(ended)
     }
 
     fn label(&self, id: NodeId) -> Option<&Arc<str>> {

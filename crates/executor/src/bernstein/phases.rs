@@ -9,6 +9,7 @@ use waypost_formats::bernstein::{Dag, Edge, EdgeType, Guard, NodeId, Task};
 
 use super::{Interpreter, Setback, role_line};
 use crate::Checked;
+use crate::director::Way;
 use crate::effects::Unread;
 use crate::effects::agent::{AgentCall, Conversation};
 use crate::effects::process::Timeout;
@@ -163,10 +164,14 @@ impl Interpreter<'_> {
     ) -> Result<(), Halt> {
         let (mut running, mut halt) = (FuturesUnordered::new(), None);
         loop {
-            running.extend(
-                std::iter::from_fn(|| progress.take_ready(open))
-                    .map(async |id| (id, self.run_task(id).await)),
-            );
+            while let Some(id) = progress.take_ready(open) {
+                let met = self.dag.nodes[id].depends_on.iter().filter(|edge| progress.is_met(edge));
+                for source in met.filter_map(|edge| edge.node) {
+                    self.seam.cross(self.workflow, source, Way::To(id));
+                }
+                let work = self.in_view(id, self.run_task(id), |_| true);
+                running.push(async move { (id, work.await.flatten()) });
+            }
             match running.next().await {
                 None => return halt.map_or(Ok(()), Err),
                 Some((_, Err(reason))) => halt = Some(reason.graver(halt)),

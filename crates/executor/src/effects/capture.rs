@@ -1,9 +1,12 @@
 //! A process whose two streams and status are all kept, for a workflow to read.
 
+use std::process::ExitStatus;
+
 use serde_json::json;
 
-use super::process::{Process, Tail, check_status};
+use super::process::{Process, Tail, act_out, check_status};
 use super::{Effect, MAX_VALUE_BYTES, Site};
+use crate::director::Reply;
 use crate::store::Outcome;
 use crate::{StepKind, Stream, platform};
 
@@ -25,29 +28,56 @@ impl Effect for Capture {
     }
 
     async fn perform(&self, site: &mut Site<'_>) -> Result<Outcome, Outcome> {
-        let (mut out, mut err, mut log) = (Vec::new(), Vec::new(), Tail::default());
-        let keep = |site: &mut Site<'_>, stream, text: &str, bytes: &[u8]| {
-            let kept = if stream == Stream::Stdout { &mut out } else { &mut err };
-            if kept.len() <= MAX_VALUE_BYTES {
-                kept.extend_from_slice(bytes);
-            }
-            log.push(text);
-            site.output(stream, text);
-        };
-        let exit = self.process.run(site, keep).await;
+        let mut kept = Kept::default();
+        let exit =
+            self.process.run(site, |site, on, text, bytes| kept.add(site, on, text, bytes)).await;
         let _ = site.reader.finish();
+        match exit {
+            Some(exit) => Ok(self.conclude(kept, exit, site.pid.get().is_some())),
+            None => Err(Outcome { log: kept.log.into_text(), ..Outcome::default() }),
+        }
+    }
+
+    fn imitate(&self, reply: &Reply, site: &mut Site<'_>) -> Outcome {
+        let mut kept = Kept::default();
+        let exit = act_out(reply, site, |site, on, text, bytes| kept.add(site, on, text, bytes));
+        let _ = site.reader.finish();
+        self.conclude(kept, exit, true)
+    }
+}
+
+#[derive(Default)]
+struct Kept {
+    out: Vec<u8>,
+    err: Vec<u8>,
+    log: Tail,
+}
+
+impl Kept {
+    fn add(&mut self, site: &mut Site<'_>, stream: Stream, text: &str, bytes: &[u8]) {
+        let kept = if stream == Stream::Stdout { &mut self.out } else { &mut self.err };
+        if kept.len() <= MAX_VALUE_BYTES {
+            kept.extend_from_slice(bytes);
+        }
+        self.log.push(text);
+        site.output(stream, text);
+    }
+}
+
+impl Capture {
+    fn conclude(&self, kept: Kept, exit: Result<ExitStatus, String>, has_started: bool) -> Outcome {
+        let Kept { out, mut err, log } = kept;
         let outcome = Outcome { log: log.into_text(), ..Outcome::default() };
-        let Some(exit) = exit else { return Err(outcome) };
         if out.len().max(err.len()) > MAX_VALUE_BYTES {
-            return Ok(Outcome { error: Some(super::past_the_limit()), ..outcome });
+            return Outcome { error: Some(super::past_the_limit()), ..outcome };
         }
         let (code, signal, error) = match exit {
             Ok(status) => (status.code(), platform::signal_of(status), check_status(status).err()),
-            Err(why) if site.pid.get().is_none() => {
+            Err(why) if !has_started => {
                 err.extend_from_slice(why.as_bytes());
                 (Some(NOT_FOUND), None, Some(why))
             }
-            Err(why) => return Ok(Outcome { error: Some(why), ..outcome }),
+            Err(why) => return Outcome { error: Some(why), ..outcome },
         };
         let details = json!({
             "out_in_hex": str::from_utf8(&out).is_err().then(|| hex::encode(&out)),
@@ -55,11 +85,11 @@ impl Effect for Capture {
             "exitstatus": code,
             "termsig": signal,
         });
-        Ok(Outcome {
+        Outcome {
             output: String::from_utf8_lossy(&out).into_owned(),
             error: error.filter(|_| !self.allows_any_status),
             details: Some(details),
             ..outcome
-        })
+        }
     }
 }

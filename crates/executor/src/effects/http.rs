@@ -9,6 +9,7 @@ use reqwest::{Client, Method, StatusCode, Url, redirect};
 
 use super::{Effect, MAX_VALUE_BYTES, Site};
 use crate::StepKind;
+use crate::director::Reply;
 use crate::store::Outcome;
 
 pub(crate) struct HttpRequest {
@@ -48,10 +49,22 @@ impl Effect for HttpRequest {
             site.cancel.run_until_cancelled(self.send()).await.ok_or_else(Outcome::default)?;
         Ok(sent.map_or_else(Outcome::failed, |Response { status, body, .. }| Outcome {
             output: body,
-            error: (status.as_u16() >= 400).then(|| format!("got the status {status}")),
+            error: complaint(status),
             ..Outcome::default()
         }))
     }
+
+    fn imitate(&self, reply: &Reply, _: &mut Site<'_>) -> Outcome {
+        let status = reply.status.and_then(|status| StatusCode::from_u16(status).ok());
+        Outcome {
+            error: reply.failure().or(status.and_then(complaint)),
+            ..Outcome::of_reply(reply)
+        }
+    }
+}
+
+fn complaint(status: StatusCode) -> Option<String> {
+    (status.as_u16() >= 400).then(|| format!("got the status {status}"))
 }
 
 impl HttpRequest {

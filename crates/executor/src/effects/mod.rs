@@ -12,6 +12,7 @@ use std::cell::Cell;
 
 use tokio_util::sync::CancellationToken;
 
+use crate::director::Reply;
 use crate::store::Outcome;
 use crate::{StepKind, Stream};
 
@@ -23,6 +24,11 @@ pub(crate) trait Effect {
 
     /// An error is what there is of the outcome when the effect is cancelled.
     async fn perform(&self, site: &mut Site<'_>) -> Result<Outcome, Outcome>;
+
+    /// The outcome that it would have, if the world gave this reply.
+    fn imitate(&self, reply: &Reply, _: &mut Site<'_>) -> Outcome {
+        Outcome::of_reply(reply)
+    }
 }
 
 /// An interpreter's ear on a step's output. It keeps only what the format needs, so that output of

@@ -15,6 +15,7 @@ use tokio::process::Command;
 use tokio::time::{self, Instant};
 
 use super::{Effect, Site};
+use crate::director::Reply;
 use crate::seam::Seam;
 use crate::store::Outcome;
 use crate::{StepKind, Stream, platform};
@@ -91,16 +92,55 @@ impl Effect for Process {
                 site.output(stream, text);
             })
             .await;
+        match exit {
+            Some(exit) => Ok(self.conclude(exit, log, site)),
+            None => {
+                let _ = site.reader.finish();
+                Err(Outcome { log: log.into_text(), ..Outcome::default() })
+            }
+        }
+    }
+
+    fn imitate(&self, reply: &Reply, site: &mut Site<'_>) -> Outcome {
+        let mut log = Tail::default();
+        let exit = act_out(reply, site, |site, stream, text, _| {
+            log.push(text);
+            site.output(stream, text);
+        });
+        self.conclude(exit, log, site)
+    }
+}
+
+/// Does with a reply what [`Process::run`] does with a program.
+pub(super) fn act_out(
+    reply: &Reply,
+    site: &mut Site<'_>,
+    mut on_output: impl FnMut(&mut Site<'_>, Stream, &str, &[u8]),
+) -> Result<ExitStatus, String> {
+    for (stream, text) in [(Stream::Stdout, &reply.output), (Stream::Stderr, &reply.stderr)] {
+        if !text.is_empty() {
+            on_output(site, stream, text, text.as_bytes());
+        }
+    }
+    reply.failure().map_or(Ok(platform::exit_status(reply.exit)), Err)
+}
+
+impl Process {
+    fn conclude(
+        &self,
+        exit: Result<ExitStatus, String>,
+        log: Tail,
+        site: &mut Site<'_>,
+    ) -> Outcome {
         let log = log.into_text();
         let read = site.reader.finish();
         let (output, error) = match (exit, self.success) {
-            (None, _) => return Err(Outcome { log, ..Outcome::default() }),
-            (Some(Ok(status)), Success::Test) => (Ok(status.success().to_string()), None),
-            (Some(Ok(status)), Success::ZeroOrOne) if status.code() == Some(1) => (read, None),
-            (Some(exit), _) => (read, exit.and_then(check_status).err()),
+            (Ok(status), Success::Test) => (Ok(status.success().to_string()), None),
+            (Ok(status), Success::ZeroOrOne) if status.code() == Some(1) => (read, None),
+            (exit, _) => (read, exit.and_then(check_status).err()),
         };
         let error = error.or(output.as_ref().err().cloned());
-        Ok(Outcome { output: output.unwrap_or_default(), error, log, ..Outcome::default() })
+        Outcome { output: output.unwrap_or_default(), error, log, ..Outcome::default() }
     }
 }
 

@@ -37,7 +37,7 @@ impl Interpreter<'_> {
             files: stage_files(
                 &agent.context.task_folder,
                 &id,
-                tag.get("display_files").unwrap_or_default(),
+                tag.get("display_files").filter(|_| !self.seam.is_rehearsal()).unwrap_or_default(),
             )?,
             id,
         }));

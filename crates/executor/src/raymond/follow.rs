@@ -15,6 +15,7 @@ use super::agent::{Agent, Context, Frame, Phase};
 use super::directive::{Author, Directive};
 use super::scopes::OpenScope;
 use crate::effects::agent::Conversation;
+use crate::seam::Seam;
 
 const MAX_WORKFLOW_DEPTH: u32 = 4;
 
@@ -85,7 +86,7 @@ impl Interpreter<'_> {
             _ => context.conversation = Conversation::New,
         }
         if let Some(cd) = tag.get("cd").filter(|_| tag.kind.takes("cd")) {
-            context.directory = change_directory(&context.directory, cd)?;
+            context.directory = change_directory(self.seam, &context.directory, cd)?;
         }
         if tag.get("task") == Some("new") {
             agent.new_task_folders += 1;
@@ -157,7 +158,7 @@ impl Interpreter<'_> {
         parent.workers += 1;
         let (lane, inherited) = (format!("{}.{}", parent.lane, parent.workers), &parent.context);
         let directory = match fork.get("cd") {
-            Some(cd) => change_directory(&inherited.directory, cd)?,
+            Some(cd) => change_directory(self.seam, &inherited.directory, cd)?,
             None if fork.kind == TagKind::Fork => self.seam.launch.directory.clone(),
             None => inherited.directory.clone(),
         };
@@ -206,9 +207,9 @@ fn push_frame(agent: &mut Agent, return_to: Arc<str>, kind: TagKind) -> Result<(
     Ok(())
 }
 
-fn change_directory(from: &Path, cd: &str) -> Result<PathBuf, String> {
+fn change_directory(seam: &Seam<'_>, from: &Path, cd: &str) -> Result<PathBuf, String> {
     let directory = from.join(cd).clean();
-    if directory.is_dir() {
+    if seam.is_rehearsal() || directory.is_dir() {
         Ok(directory)
     } else {
         Err(format!("`cd` leads to {}, which is not a directory", directory.display()))

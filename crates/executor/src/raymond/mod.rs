@@ -6,6 +6,7 @@ mod asking;
 mod config;
 mod directive;
 mod follow;
+mod position;
 mod prompt;
 mod scheduler;
 mod scopes;
@@ -72,7 +73,8 @@ impl Interpreter<'_> {
 
     fn task_folder(&self, agent_id: &str) -> PathBuf {
         let configured = self.config.task_folder(&self.seam.run_id, agent_id);
-        configured.unwrap_or_else(|| self.seam.journal.tasks_folder().join(agent_id))
+        let configured = configured.filter(|_| !self.seam.is_rehearsal());
+        configured.unwrap_or_else(|| self.seam.journal.tasks_folder.join(agent_id))
     }
 }
 

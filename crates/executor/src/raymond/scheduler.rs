@@ -167,7 +167,9 @@ impl Scheduler {
     async fn wait_for_reset(&mut self, seam: &Seam<'_>, time: Timestamp) -> Result<(), Halt> {
         let shown = time.to_zoned_datetime(TimeZone::system()).strftime("%a %H:%M %Z").to_string();
         seam.notice(format!("the usage limit is reached; waiting until {shown}"));
-        seam.sleep_until(time).await?;
+        if !seam.is_rehearsal() {
+            seam.sleep_until(time).await?;
+        }
         self.ready.extend(self.stuck.drain(..).map(|stuck| stuck.agent));
         Ok(())
     }

@@ -68,6 +68,9 @@ impl Interpreter<'_> {
 
     fn script_arguments(&self, visit: &Visit<'_>) -> Result<Vec<OsString>, String> {
         let state = visit.state();
+        if !self.seam.may_perform() {
+            return Ok(Vec::new());
+        }
         if visit.scope.scope().kind != ScopeKind::Folder {
             let name = format!(
                 "{}-{}-{:.40}{}",

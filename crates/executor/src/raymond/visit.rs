@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 use std::fs;
+use std::path::Path;
+use std::rc::Rc;
 
 use waypost_formats::fault::FaultKind;
 use waypost_formats::raymond::{State, StateId};
@@ -18,7 +20,7 @@ pub(super) struct Visit<'a> {
     pub(super) agent: &'a Agent,
     pub(super) scope: &'a OpenScope,
     pub(super) id: StateId,
-    key: String,
+    pub(super) key: String,
     /// Whether every effect so far came from the journal, once there has been one.
     is_replay: Cell<Option<bool>>,
 }
@@ -68,11 +70,7 @@ impl Interpreter<'_> {
     /// A state that failed before is first judged again by its recorded outcomes, since an edit may
     /// have made a paid reply usable. Only if they still fail is the state entered afresh.
     pub(super) async fn advance(&self, mut agent: Agent) -> Result<(Agent, Moved), Box<Stuck>> {
-        let found = self.scopes.get(&agent.context.scope, &agent.state).and_then(|scope| {
-            let id = scope.scope().resolve(&agent.state)?;
-            Ok((scope, id))
-        });
-        let (scope, id) = match found {
+        let (scope, id) = match self.state_at(&agent.context.scope, &agent.state) {
             Ok(found) => found,
             Err(reason) => {
                 return Err(Box::new(Stuck {
@@ -90,7 +88,7 @@ impl Interpreter<'_> {
                 key: agent.visit(),
                 is_replay: Cell::new(None),
             };
-            match self.visit(&visit).await {
+            match self.visit_in_view(&visit).await {
                 Ok(moved) => return Ok((agent, moved)),
                 Err(setback)
                     if visit.is_replay.get() != Some(true)
@@ -107,14 +105,26 @@ impl Interpreter<'_> {
         Err(Box::new(Stuck { agent, setback, place: Some(scope.places[id].clone()) }))
     }
 
-    async fn visit(&self, visit: &Visit<'_>) -> Result<Moved, Setback> {
+    pub(super) fn state_at(
+        &self,
+        scope: &Path,
+        name: &str,
+    ) -> Result<(Rc<OpenScope>, StateId), String> {
+        let scope = self.scopes.get(scope, name)?;
+        let id = scope.scope().resolve(name)?;
+        Ok((scope, id))
+    }
+
+    pub(super) async fn visit(&self, visit: &Visit<'_>) -> Result<Moved, Setback> {
         if let Phase::Asking(asking) = &visit.agent.phase {
             return self.ask(visit, asking).await;
         }
         let (state, folder) = (visit.state(), &visit.agent.context.task_folder);
-        fs::create_dir_all(folder).map_err(|error| {
-            Setback::Fatal(format!("cannot make the task folder {}: {error}", folder.display()))
-        })?;
+        if self.seam.may_perform() {
+            fs::create_dir_all(folder).map_err(|error| {
+                Setback::Fatal(format!("cannot make the task folder {}: {error}", folder.display()))
+            })?;
+        }
         if !state.is_prompt() {
             return self.run_script(visit).await;
         }

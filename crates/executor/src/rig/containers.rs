@@ -11,6 +11,7 @@ use super::fill::to_text;
 use super::memory::{Key, Layer, Memory};
 use super::step::set_status;
 use super::{Done, Interpreter, Lane, Retry, Spot, Talk, Trouble};
+use crate::director::Way;
 use crate::schedule::run_when_ready;
 use crate::seam::Halt;
 
@@ -201,6 +202,7 @@ impl Interpreter<'_> {
             Ok(unit) => unit,
             Err(error) => return Ok(Done::refused(caller, error)),
         };
+        self.seam.cross(caller.unit.workflow(), caller.id, Way::Out);
         let mut inner = Lane {
             name: lane.name.clone(),
             memory: Memory::new(unit.flow(), given),

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use waypost_formats::rig::{Action, Jump, JumpKind, Step};
 
 use super::{Done, Interpreter, Lane, Spot};
+use crate::director::Way;
 use crate::seam::Halt;
 
 impl Interpreter<'_> {
@@ -48,6 +49,8 @@ impl Interpreter<'_> {
                 }
                 None => position + 1,
             };
+            let way = flow.order.get(position).map_or(Way::Finish, |&next| Way::To(next));
+            self.seam.cross(start.unit.workflow(), id, way);
             if !done.is_skipped && gives_a_result(step) {
                 result = (done.output, step.save_as.is_some());
             }

@@ -1,6 +1,6 @@
 //! Variables and statuses. A branch has a layer of its own over its parent's, in place of a copy.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -50,6 +50,16 @@ impl Memory<'_> {
 
     pub(super) fn get(&self, key: &Key) -> Option<&Slot> {
         self.own.get(key).or_else(|| self.inherited.get(key)).or_else(|| self.parent?.get(key))
+    }
+
+    pub(super) fn variables(&self) -> BTreeMap<&str, &Value> {
+        let mut all = self.parent.map(Memory::variables).unwrap_or_default();
+        for (key, slot) in self.inherited.iter().chain(&self.own) {
+            if let Key::Variable(name) = key {
+                all.insert(name, &slot.value);
+            }
+        }
+        all
     }
 
     pub(super) fn text(&self, key: &Key) -> Option<&str> {

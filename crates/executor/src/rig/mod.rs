@@ -10,6 +10,7 @@ mod fill;
 mod flow;
 mod http;
 mod memory;
+mod position;
 mod step;
 mod tools;
 mod units;

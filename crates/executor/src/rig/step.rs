@@ -26,6 +26,7 @@ impl Interpreter<'_> {
         lane: &'a mut Lane<'_>,
     ) -> LocalBoxFuture<'a, Result<(Done, &'static [JumpKind]), Halt>> {
         async move {
+            self.enter(&spot, lane).await?;
             let step = spot.step();
             spot.is_saved |= step.save_as.is_some();
             let skipped = Done { is_skipped: true, ..Done::default() };
@@ -64,6 +65,7 @@ impl Interpreter<'_> {
             };
             done.trouble.iter_mut().for_each(|trouble| trouble.is_watched |= step.is_watched);
             record(&spot, &done, &mut lane.memory);
+            self.leave(&spot, lane, !done.is_skipped);
             let jumps = jumps.unwrap_or_else(|| jumps_after(&done));
             Ok((done, jumps))
         }

@@ -30,6 +30,10 @@ impl Unit {
         flow_of(&self.checked.workflow).expect("only Rig workflows become units")
     }
 
+    pub(super) fn workflow(&self) -> &Workflow {
+        &self.checked.workflow
+    }
+
     pub(super) fn path(&self) -> &Path {
         &self.checked.workflow.path
     }

@@ -22,8 +22,8 @@ use crate::store::StoreError;
 
 pub(super) struct Cogs<'a> {
     pub(super) seam: &'a Seam<'a>,
+    pub(super) workflow: &'a Workflow,
     file: Arc<Path>,
-    source: &'a str,
     source_digest: String,
     /// By path. An agent's earlier prompts stand when a later one fails.
     failed_attempts: RefCell<HashMap<String, u32>>,
@@ -34,7 +34,7 @@ impl<'a> Cogs<'a> {
         Self {
             seam,
             file: workflow.path.as_path().into(),
-            source: &workflow.sources[0].text,
+            workflow,
             source_digest: workflow.text_digest(),
             failed_attempts: RefCell::default(),
         }
@@ -45,7 +45,7 @@ impl<'a> Cogs<'a> {
         Request { id, cog, work }: Request,
         stop: CancellationToken,
     ) -> Result<Reply, Halt> {
-        let place = Place { file: self.file.clone(), line: cog.line.unwrap_or(1) };
+        let place = self.place(cog.line);
         let request_digest = digest(serde_json::to_string(&work));
         let step = Step {
             cancel: Some(&stop),
@@ -65,6 +65,10 @@ impl<'a> Cogs<'a> {
         output[text_field] = outcome.output.into();
         output["session"] = outcome.handle.into();
         Ok(Reply { id, output, error: outcome.error, replayed: is_replayed })
+    }
+
+    pub(super) fn place(&self, line: Option<usize>) -> Place {
+        Place { file: self.file.clone(), line: line.unwrap_or(1) }
     }
 
     /// Makes a resume run a failed cog afresh.
@@ -109,7 +113,12 @@ impl<'a> Cogs<'a> {
         let Agent { provider: program, directory, .. } = &agent;
         let conversation = Conversation::with(*program, agent.session.clone());
         let conversation = if agent.fork { conversation.forked() } else { conversation };
-        let prompt = defuse::all_but_authored(&agent.prompt, self.source, *program, directory);
+        let prompt = defuse::all_but_authored(
+            &agent.prompt,
+            &self.workflow.sources[0].text,
+            *program,
+            directory,
+        );
         let environment: Vec<_> = agent.environment.clone().into_iter().collect();
         let defaults = AgentCall::new(self.seam, *program, &prompt, &conversation);
         let call = AgentCall {
@@ -122,7 +131,7 @@ impl<'a> Cogs<'a> {
             appended_system_prompt: agent.append_system_prompt.as_deref(),
             directory,
             environment: &environment,
-            also_writable: Some(&self.seam.journal.tasks_folder()),
+            also_writable: Some(&self.seam.journal.tasks_folder),
             // Roast's workflows count on pi having all of its tools.
             skip_permissions: defaults.skip_permissions
                 || agent.skip_permissions

@@ -3,12 +3,14 @@
 //! evaluates the file again, and the journal answers for the cogs that are done.
 
 mod cogs;
+mod position;
 mod protocol;
 mod setup;
 
 use std::collections::HashMap;
 use std::{fs, io};
 
+use futures_util::FutureExt;
 use futures_util::future::join;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde::Serialize;
@@ -24,7 +26,7 @@ use crate::{Checked, Ending, Failure, Place, Stream, platform};
 
 pub(crate) async fn interpret(seam: &Seam<'_>, checked: &Checked) -> Result<Ending, Halt> {
     // A resume must find what finished cogs left there, so only success removes it.
-    let tmpdir = seam.journal.tasks_folder().join("tmp");
+    let tmpdir = seam.journal.tasks_folder.join("tmp");
     let prepared = fs::create_dir_all(&tmpdir)
         .and_then(|()| platform::two_way_stdin())
         .map_err(|error| format!("cannot prepare for Ruby: {error}"))
@@ -34,7 +36,8 @@ pub(crate) async fn interpret(seam: &Seam<'_>, checked: &Checked) -> Result<Endi
         Err(error) => return Ok(Ending::Failed(Failure::new(error))),
     };
     let stop_host = seam.cancel().child_token();
-    let start = Start::new(&checked.workflow.path, seam.launch, &tmpdir);
+    let mut start = Start::new(&checked.workflow.path, seam.launch, &tmpdir);
+    (start.is_directed, start.is_rehearsal) = (seam.is_directed(), seam.is_rehearsal());
     // The host comes first, so that what it printed is passed on before what it then asked for.
     let (exit, end) = join(
         seam.perform_unrecorded(&host, &mut Prints(seam), &stop_host),
@@ -85,7 +88,10 @@ async fn serve(
                 Some(Message::Request(request)) => {
                     let (id, stop) = (request.id, cogs.seam.cancel().child_token());
                     stops.insert(id, stop.clone());
-                    in_flight.push(async move { (id, cogs.perform(*request, stop).await) });
+                    in_flight.push(async move { (id, cogs.perform(*request, stop).await) }.boxed_local());
+                }
+                Some(Message::Passage(passage)) => {
+                    in_flight.push(async move { (passage.id, cogs.pass(&passage).await) }.boxed_local());
                 }
             },
             Some((id, reply)) = in_flight.next() => {

@@ -20,6 +20,8 @@ pub(super) struct Start<'a> {
     kwargs: BTreeMap<&'a str, &'a str>,
     tmpdir: &'a Path,
     model: Option<&'a str>,
+    pub(super) is_directed: bool,
+    pub(super) is_rehearsal: bool,
 }
 
 impl<'a> Start<'a> {
@@ -33,6 +35,8 @@ impl<'a> Start<'a> {
             kwargs: words.filter_map(|word| word.split_once('=')).chain(set).collect(),
             tmpdir,
             model: launch.model.as_deref(),
+            is_directed: false,
+            is_rehearsal: false,
         }
     }
 }
@@ -47,6 +51,8 @@ pub(super) enum Message {
     Request(Box<Request>),
     /// Stops the request with this id, which then gets no reply.
     Cancel(u64),
+    /// Only under a director. The host waits for a reply.
+    Passage(Box<Passage>),
     End(End),
 }
 
@@ -57,6 +63,7 @@ impl Message {
             Ok(match message["type"].as_str() {
                 Some("cancel") => Self::Cancel(u64::deserialize(&message["id"])?),
                 Some("end") => Self::End(End::deserialize(&message)?),
+                Some("passage") => Self::Passage(Deserialize::deserialize(&message)?),
                 kind => {
                     let work = match kind {
                         Some("chat") => Work::Chat(Chat::deserialize(&message)?),
@@ -74,6 +81,21 @@ impl Message {
             Self::End(End { error, ..End::default() })
         })
     }
+}
+
+/// A cog is reached, or is over.
+#[derive(Deserialize)]
+pub(super) struct Passage {
+    pub(super) id: u64,
+    #[serde(flatten)]
+    pub(super) cog: Cog,
+    /// None as it is reached.
+    pub(super) has_run: Option<bool>,
+    pub(super) has_effect: bool,
+    pub(super) thread: String,
+    /// Names and lines, innermost first.
+    pub(super) callers: Vec<(Arc<str>, Option<usize>)>,
+    pub(super) variables: Vec<(String, String)>,
 }
 
 pub(super) struct Request {
@@ -142,7 +164,7 @@ pub(super) struct Agent {
     pub(super) dump_to: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Reply {
     pub(super) id: u64,
     pub(super) output: Value,

@@ -30,6 +30,7 @@ const HOST: &[(&str, &str)] = embed![
     "contexts",
     "declaration",
     "diagnosis",
+    "director",
     "errors",
     "executor",
     "extensions",
@@ -75,7 +76,7 @@ pub(super) fn host(seam: &Seam<'_>, channel: Stdio) -> Result<Process, String> {
     let main = files.collect::<Result<Vec<PathBuf>, _>>()?.swap_remove(0);
     let launch = seam.launch;
     Ok(Process {
-        program: seam.program("ruby")?,
+        program: find_program("ruby")?,
         arguments: vec![main.into()],
         directory: launch.working_directory.as_ref().unwrap_or(&launch.directory).clone(),
         channel: Cell::new(Some(channel)),

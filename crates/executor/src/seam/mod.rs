@@ -1,6 +1,7 @@
 //! The one place where an interpreter's wishes become effects. Journal, replay, cancellation,
 //! budget, concurrency and events all happen here, for every format.
 
+mod direction;
 mod gates;
 mod questions;
 mod replay;
@@ -15,6 +16,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub(crate) use direction::Mode;
 use futures_util::FutureExt;
 use jiff::Timestamp;
 pub(crate) use questions::{Answer, Ask, Command, Desk};
@@ -26,6 +28,7 @@ pub(crate) use turns::Rank;
 use turns::Turns;
 use waypost_settings::Settings;
 
+use crate::director::Director;
 use crate::effects::process::find_program;
 use crate::effects::{Effect, Reader, Site};
 use crate::store::{Journal, NewStep, Outcome, Recorded, StoreError};
@@ -97,8 +100,9 @@ pub(crate) struct Seam<'a> {
     observer: &'a dyn Fn(Event),
     cancel: CancellationToken,
     jobs: Semaphore,
-    marker: String,
     desk: Desk,
+    director: Option<&'a dyn Director>,
+    mode: Mode,
     programs: RefCell<HashMap<&'static str, Result<PathBuf, String>>>,
     turns: Turns,
     left_to_replay: Cell<u32>,
@@ -115,11 +119,12 @@ impl<'a> Seam<'a> {
         desk: Desk,
     ) -> Self {
         Self {
-            run_id: journal.run.run_id.as_str().into(),
+            run_id: journal.run_id.clone(),
             main: "main".into(),
             secrets: Secrets::default(),
             jobs: Semaphore::new(job_limit(launch)),
-            marker: journal.run.marker(),
+            director: None,
+            mode: Mode::Real,
             programs: RefCell::default(),
             turns: Turns::default(),
             // It only keeps a resume from saying things twice; a broken store soon shows itself.
@@ -216,6 +221,7 @@ impl<'a> Seam<'a> {
             self.pass_on(None, Stream::Stderr, announcement.to_owned());
         }
         self.check_is_new(step, E::KIND)?;
+        let reply = self.cue(step, E::KIND, effect.request()).await?;
         let _busy = self.turns.busy();
         let _permit = self.cancel_of(step).run_until_cancelled(self.jobs.acquire()).await;
         self.may_start(step)?;
@@ -228,13 +234,18 @@ impl<'a> Seam<'a> {
             },
             notice: &|message| self.notice(format!("{}: {message}", step.name)),
             cancel: self.cancel_of(step),
-            marker: (&self.marker, number.to_string()),
+            marker: (&self.journal.marker, number.to_string()),
             pid: &pid,
         };
         // The effect is set going first, so that its process starts up while the journal is
         // written. A crash in between loses nothing: its marker finds the process, and replay its
         // position.
-        let mut work = pin!(effect.perform(&mut site));
+        let mut work = pin!(async {
+            match &reply {
+                Some(reply) => Ok(effect.imitate(reply, &mut site)),
+                None => effect.perform(&mut site).await,
+            }
+        });
         let early = work.as_mut().now_or_never();
         let recorded = self.record_start(step, number, E::KIND, effect.request(), pid.get());
         let ended = match early {
@@ -269,7 +280,7 @@ impl<'a> Seam<'a> {
             notice: &|message| self.notice(message),
             cancel,
             // No step has this number, so after a crash it counts as unfinished and is ended.
-            marker: (&self.marker, 0.to_string()),
+            marker: (&self.journal.marker, 0.to_string()),
             pid: &Cell::new(None),
         };
         effect.perform(&mut site).await.ok()
@@ -277,15 +288,18 @@ impl<'a> Seam<'a> {
 
     /// The path of a program, looked up once.
     pub(crate) fn program(&self, name: &'static str) -> Result<PathBuf, String> {
+        if !self.may_perform() {
+            return Ok(name.into());
+        }
         self.programs.borrow_mut().entry(name).or_insert_with(|| find_program(name)).clone()
     }
 
     /// A file that lasts until the run stops. It is written the first time that it is asked for.
     pub(crate) fn scratch_file(&self, name: &str, content: &str) -> Result<PathBuf, String> {
-        let folder = self.journal.scratch_folder();
+        let folder = &self.journal.scratch_folder;
         let (path, mut written) = (folder.join(name), self.scratch_files.borrow_mut());
         if !written.contains(name) {
-            let prepared = if written.is_empty() { fs::create_dir_all(&folder) } else { Ok(()) };
+            let prepared = if written.is_empty() { fs::create_dir_all(folder) } else { Ok(()) };
             prepared
                 .and_then(|()| fs::write(&path, content))
                 .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
@@ -299,6 +313,9 @@ impl<'a> Seam<'a> {
         duration: Duration,
         cancel: &CancellationToken,
     ) -> Result<(), Halt> {
+        if self.is_rehearsal() {
+            return self.pause_for_others(cancel).await;
+        }
         let _busy = self.turns.busy();
         cancel.run_until_cancelled(tokio::time::sleep(duration)).await.ok_or(Halt::Cancelled)
     }

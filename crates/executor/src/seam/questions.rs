@@ -129,6 +129,7 @@ impl Seam<'_> {
         }
         self.check_is_new(step, KIND)?;
         self.may_start(step)?;
+        let reply = self.cue(step, KIND, ask.prompt).await?;
         let (number, since) =
             earlier.unwrap_or_else(|| (self.announce(step, KIND), Timestamp::now()));
         if earlier.is_none() {
@@ -137,7 +138,9 @@ impl Seam<'_> {
         let timeout_at = ask.timeout.and_then(|timeout| since.checked_add(timeout).ok());
         let may_expire = earlier.is_some() && !self.desk.is_being_answered;
         let mut answer = None;
-        if !(may_expire && timeout_at.is_some_and(|time| time <= Timestamp::now())) {
+        if let Some(reply) = reply {
+            answer = reply.failure().is_none().then_some(reply.output);
+        } else if !(may_expire && timeout_at.is_some_and(|time| time <= Timestamp::now())) {
             let (ask_id, prompt, files) = (
                 ask.id.map_or_else(|| format!("ask_{number}"), str::to_owned),
                 ask.prompt.to_owned(),

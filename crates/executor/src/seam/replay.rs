@@ -55,7 +55,7 @@ impl Seam<'_> {
     /// Refuses to do anew what an edit has only moved into or out of another step.
     pub(super) fn check_is_new(&self, step: &Step<'_>, kind: StepKind) -> Result<(), Halt> {
         self.left_to_replay.set(0);
-        let may_overlap = step.digests.is_some() && self.journal.run.step_count > 0;
+        let may_overlap = step.digests.is_some() && self.journal.earlier_steps > 0;
         match may_overlap.then(|| self.journal.overlapping(step.visit, kind)).transpose()?.flatten()
         {
             Some((number, name)) => Err(self.stale(number, &name)),

@@ -4,11 +4,9 @@ use super::columns::Millis;
 use super::{RunRecord, Store, StoreError};
 use crate::platform;
 
-impl RunRecord {
-    /// The name of the environment variable that holds a step's number in all of its processes.
-    pub(crate) fn marker(&self) -> String {
-        format!("WAYPOST_STEP_{}", self.token)
-    }
+/// The name of the environment variable that holds a step's number in all of its processes.
+pub(super) fn marker(token: &str) -> String {
+    format!("WAYPOST_STEP_{token}")
 }
 
 impl Store {
@@ -31,7 +29,7 @@ impl Store {
                 WHERE run = ? AND number = ? AND status IN ('succeeded', 'failed')";
             let is_finished =
                 |number: u32| connection.prepare_cached(query)?.exists((run.number, number));
-            platform::kill_marked(&run.marker(), |number| {
+            platform::kill_marked(&marker(&run.token), |number| {
                 number.parse().is_ok_and(|number| matches!(is_finished(number), Ok(false)))
             });
             Ok(())

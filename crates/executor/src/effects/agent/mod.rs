@@ -18,6 +18,7 @@ use waypost_formats::raymond::PiOptions;
 use self::stats::Stats;
 use super::process::{Process, Tail, Timeout, check_status, find_program};
 use super::{Effect, MAX_VALUE_BYTES, Site};
+use crate::director::Reply;
 use crate::seam::Seam;
 use crate::store::Outcome;
 use crate::{StepKind, Stream};
@@ -195,6 +196,13 @@ impl Effect for AgentCall<'_> {
             (_, Some(Ok(()))) => format!("{name} ended without a reply{said}"),
         };
         Ok(Outcome { error: Some(error), ..outcome })
+    }
+
+    fn imitate(&self, reply: &Reply, site: &mut Site<'_>) -> Outcome {
+        site.output(Stream::Assistant, &format!("{}\n", reply.output));
+        // The conversation goes on as it was, without this turn.
+        let resumed = self.conversation.for_program(self.program).filter(|(_, is_fork)| !is_fork);
+        Outcome { handle: resumed.map(|(id, _)| id.to_owned()), ..Outcome::of_reply(reply) }
     }
 }
 

@@ -77,7 +77,8 @@ module Roast
       #: () -> Hash[Symbol, untyped]
       def config_fields
         { provider: @config.valid_provider!, model: @config.valid_model,
-          api_key: @config.valid_api_key!, base_url: @config.valid_base_url,
+          api_key: @config.valid_api_key!(optional: @step.run.rehearsal?),
+          base_url: @config.valid_base_url,
           temperature: @config.temperature }
       end
 

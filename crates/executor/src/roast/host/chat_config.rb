@@ -35,10 +35,10 @@ module Waypost
     #: () -> String
     def valid_model = (model.presence || defaults.model).to_s
 
-    #: () -> String
-    def valid_api_key!
+    #: (?optional: bool) -> String
+    def valid_api_key!(optional: false)
       key = api_key.presence || ENV[defaults.key_variable].presence
-      return key.to_s if key
+      return key.to_s if key || optional
 
       raise InvalidConfigError, "no API key: set #{defaults.key_variable}, or `api_key` in config"
     end

@@ -18,6 +18,7 @@ module Waypost
       return if held_up_by?(Thread.current)
 
       Thread.current.thread_variable_set(:awaited_latch, self)
+      TaskGroup.give_up_turn unless @gate.closed?
       @gate.pop
     ensure
       Thread.current.thread_variable_set(:awaited_latch, nil)

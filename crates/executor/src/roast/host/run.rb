@@ -6,6 +6,7 @@ require_relative 'errors'
 require_relative 'log'
 require_relative 'channel'
 require_relative 'diagnosis'
+require_relative 'director'
 require_relative 'executor'
 require_relative 'place'
 require_relative 'scope'
@@ -24,6 +25,7 @@ module Waypost
     attr_reader :tmpdir #: String
     attr_reader :default_model #: String?
     attr_reader :executor #: Executor
+    attr_reader :director #: Director?
     attr_reader :diagnosis #: Diagnosis
     attr_reader :workflow #: Workflow
     attr_reader :settings #: Settings
@@ -38,8 +40,13 @@ module Waypost
       @diagnosis = Diagnosis.new(@path)
     end
 
+    #: () -> bool
+    def rehearsal? = @channel.greeting['is_rehearsal']
+
     #: () -> void
     def perform
+      @director = Director.new(executor) if @channel.greeting['is_directed']
+      TaskGroup.takes_turns = rehearsal?
       halt = evaluate
       @channel.finish(error: halt&.message, file: halt&.file, line: halt&.line,
                       failed: halt ? executor.unsettled_paths : [])

@@ -10,6 +10,7 @@ module Waypost
     attr_reader :run #: Run
     attr_reader :place #: Place
     attr_reader :final_output #: untyped
+    attr_accessor :owner #: Step?
 
     #: (Run, untyped, untyped, Integer, Place) -> void
     def initialize(run, name, value, index, place)
@@ -54,6 +55,14 @@ module Waypost
     # The final output, or what the block makes of it.
     #: () ?{ (untyped, untyped, Integer) -> untyped } -> untyped
     def read(&block) = block ? evaluate(final_output, &block) : final_output
+
+    # What its blocks can read, without waiting for anything. Of cogs, the latest 100.
+    #: () -> Hash[untyped, untyped]
+    def variables
+      given = { value: @value, index: @index }
+      given = { targets: @value.targets, **@value.kwargs } unless owner
+      given.merge(@named_steps.transform_values(&:output_so_far).compact.to_a.last(100).to_h)
+    end
 
     #: () -> String
     def inspect = "#<run of #{Workflow.scope_title(@name)}>"

@@ -14,6 +14,7 @@ module Waypost
     }.freeze
 
     attr_reader :run #: Run
+    attr_reader :scope #: Scope
     attr_reader :place #: Place
 
     #: (Run, Scope, Declaration) -> void
@@ -25,6 +26,12 @@ module Waypost
       @place = scope.place.of_cog(declaration)
       @state = :waiting
     end
+
+    #: () -> Symbol
+    def type = @declaration.type
+
+    #: () -> untyped
+    def output_so_far = @output
 
     #: () -> bool
     def async? = @config.async?
@@ -38,7 +45,7 @@ module Waypost
     def perform
       @latch = Latch.new
       @state = :running
-      signal = execute_and_note_failure
+      signal = in_view { execute_and_note_failure }
       run.executor.settle(place)
       raise signal if signal
     ensure
@@ -74,7 +81,7 @@ module Waypost
 
     #: (untyped, Integer, ?Place) -> Scope
     def inner_scope(value, index, at = place)
-      Scope.new(run, @declaration.scope_name, value, index, at)
+      Scope.new(run, @declaration.scope_name, value, index, at).tap { |inner| inner.owner = self }
     end
 
     #: (untyped, Integer, Integer) -> Scope
@@ -87,6 +94,13 @@ module Waypost
 
     #: () -> String
     def title = "#{@declaration.type} `#{place.name}`"
+
+    # A cog that ends its scope with `next!` or `break!` has run.
+    #: () { () -> Exception? } -> Exception?
+    def in_view
+      run.director&.pass(self, nil)
+      yield.tap { |signal| run.director&.pass(self, @state != :skipped || !signal.nil?) }
+    end
 
     # Gives the `next!` or `break!` that ended the cog, if any.
     #: () -> Exception?

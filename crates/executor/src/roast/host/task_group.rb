@@ -8,6 +8,12 @@ module Waypost
     class Stop < Exception; end # rubocop:disable Lint/InheritException
 
     class << self
+      # Whether each task runs until it ends or must wait, before the one that started it goes on.
+      attr_accessor :takes_turns #: bool?
+
+      #: () -> void
+      def give_up_turn = Thread.current.thread_variable_get(:turn)&.close
+
       #: [T] () { () -> T } -> T
       def stoppable(&) = Thread.handle_interrupt(Stop => :immediate, &)
 
@@ -36,22 +42,16 @@ module Waypost
 
     # Returns once the task is under way, so that tasks begin in order.
     #: () { () -> void } -> void
-    def start
-      started = Queue.new
-      @threads << Thread.new do
-        started.close
-        yield
-      rescue Exception => e # rubocop:disable Lint/RescueException
-        error = e
-      ensure
-        @endings << error
-      end
-      started.pop
+    def start(&task)
+      turn = Queue.new
+      @threads << Thread.new { work(turn, &task) }
+      turn.pop
     end
 
     #: () -> void
     def wait
       @threads.size.times do
+        TaskGroup.give_up_turn if @endings.empty?
         error = TaskGroup.stoppable { @endings.pop }
         raise error if error
       end
@@ -61,6 +61,19 @@ module Waypost
     def stop
       @threads.each { |thread| thread.raise(Stop) }
       @threads.each(&:join)
+    end
+
+    private
+
+    #: (Queue) { () -> void } -> void
+    def work(turn)
+      TaskGroup.takes_turns ? Thread.current.thread_variable_set(:turn, turn) : turn.close
+      yield
+    rescue Exception => e # rubocop:disable Lint/RescueException
+      error = e
+    ensure
+      @endings << error
+      turn.close
     end
   end
 end

@@ -30,9 +30,12 @@ impl Journal {
         lane: &str,
         snapshot: Option<&impl Serialize>,
     ) -> Result<(), StoreError> {
+        if self.record.is_none() {
+            return Ok(());
+        }
         let snapshot = snapshot.map(serde_json::to_string).transpose();
         let snapshot =
-            snapshot.map_err(|error| StoreError::from_io(&self.store.folder)(error.into()))?;
+            snapshot.map_err(|error| StoreError::from_io(&self.tasks_folder)(error.into()))?;
         self.unwritten.borrow_mut().push(Checkpoint {
             lane: lane.to_owned(),
             after_step: self.last_step.get(),
@@ -48,10 +51,10 @@ impl Journal {
             WHERE snapshot IS NOT NULL
               AND id IN (SELECT max(id) FROM checkpoints WHERE run = ? GROUP BY lane)
             ORDER BY id";
-        self.store.sql(|connection| {
+        self.read(|connection| {
             connection
                 .prepare(query)?
-                .query_map([self.run.number], |row| Ok(row.get::<_, Json<T>>(0)?.0))?
+                .query_map([self.number], |row| Ok(row.get::<_, Json<T>>(0)?.0))?
                 .collect()
         })
     }

@@ -9,7 +9,8 @@ mod steps;
 
 use std::cell::{Cell, RefCell};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use checkpoints::Checkpoint;
 use rusqlite::{Connection, params};
@@ -17,17 +18,24 @@ pub(crate) use steps::{NewStep, Outcome, Recorded};
 
 use super::columns::{Json, Millis};
 use super::ownership::Ownership;
-use super::{RunRecord, RunStatus, Store, StoreError};
+use super::{RunRecord, RunStatus, Store, StoreError, orphans};
 use crate::{Ending, Launch};
 
+#[derive(Default)]
 pub(crate) struct Journal {
-    store: Store,
-    /// As it was when ownership was taken.
-    pub(crate) run: RunRecord,
+    /// None in a rehearsal, whose journal finds nothing and keeps nothing.
+    record: Option<(Store, Ownership)>,
+    number: i64,
+    pub(crate) run_id: Arc<str>,
+    /// The variable that marks the run's processes.
+    pub(crate) marker: String,
+    /// How many steps there were when ownership was taken.
+    pub(crate) earlier_steps: u32,
+    pub(crate) tasks_folder: PathBuf,
+    pub(crate) scratch_folder: PathBuf,
     last_step: Cell<u32>,
     cost: Cell<f64>,
     unwritten: RefCell<Vec<Checkpoint>>,
-    _ownership: Ownership,
 }
 
 impl Journal {
@@ -47,49 +55,62 @@ impl Journal {
             Err(error) => return Err(error),
         }
         let inserted = store.transaction(|connection| {
-            let token = format!("{:016X}", fastrand::u64(..));
             connection.execute(
                 "INSERT OR IGNORE INTO runs (id, token, format, status, started_at, launch)
                  VALUES (?, ?, ?, ?, ?, ?)",
-                params![id, token, format, RunStatus::Running, Millis::now(), Json(launch)],
+                params![id, new_token(), format, RunStatus::Running, Millis::now(), Json(launch)],
             )
         })?;
         if inserted == 0 {
             return Err(StoreError::Owned(id.to_owned()));
         }
-        Self::own(store, id)
+        let run = store.run(id)?;
+        let ownership = store.take_ownership(run.number, id)?;
+        Ok(Self::of(store, ownership, &run))
     }
 
-    /// Takes ownership, and changes nothing in the store.
-    pub(crate) fn open(store: Store, id: &str) -> Result<Self, StoreError> {
-        let journal = Self::own(store, id)?;
-        // With this process as its owner, a run that still says `Running` is one that was killed.
-        if journal.run.status == RunStatus::Running {
-            journal.store.end_orphans(&journal.run)?;
-        }
-        Ok(journal)
-    }
-
-    fn own(store: Store, id: &str) -> Result<Self, StoreError> {
+    /// Takes ownership, and changes nothing in the store. Also gives the run as it was.
+    pub(crate) fn open(store: Store, id: &str) -> Result<(Self, RunRecord), StoreError> {
         let ownership = store.take_ownership(store.run(id)?.number, id)?;
         let run = store.run(id)?;
-        let (last_step, cost) = (run.step_count.into(), run.cost_usd.into());
-        Ok(Self {
-            store,
-            run,
-            last_step,
-            cost,
+        // With this process as its owner, a run that still says `Running` is one that was killed.
+        if run.status == RunStatus::Running {
+            store.end_orphans(&run)?;
+        }
+        Ok((Self::of(store, ownership, &run), run))
+    }
+
+    fn of(store: Store, ownership: Ownership, run: &RunRecord) -> Self {
+        Self {
+            number: run.number,
+            run_id: run.run_id.as_str().into(),
+            marker: orphans::marker(&run.token),
+            earlier_steps: run.step_count,
+            tasks_folder: store.tasks_folder(&run.run_id),
+            scratch_folder: store.scratch_folder(run.number),
+            last_step: run.step_count.into(),
+            cost: run.cost_usd.into(),
             unwritten: RefCell::default(),
-            _ownership: ownership,
-        })
+            record: Some((store, ownership)),
+        }
     }
 
-    pub(crate) fn tasks_folder(&self) -> PathBuf {
-        self.store.tasks_folder(&self.run.run_id)
+    /// The run's files go in `folder`.
+    pub(crate) fn unrecorded(folder: &Path) -> Self {
+        Self {
+            run_id: "test".into(),
+            marker: orphans::marker(&new_token()),
+            tasks_folder: folder.join("tasks"),
+            scratch_folder: folder.join("scratch"),
+            ..Self::default()
+        }
     }
 
-    pub(crate) fn scratch_folder(&self) -> PathBuf {
-        self.store.scratch_folder(self.run.number)
+    fn read<T: Default>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        self.record.as_ref().map_or_else(|| Ok(T::default()), |(store, _)| store.sql(work))
     }
 
     pub(crate) fn cost(&self) -> f64 {
@@ -100,9 +121,10 @@ impl Journal {
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<usize>,
     ) -> Result<(), StoreError> {
-        self.store.transaction(|connection| {
+        let Some((store, _)) = &self.record else { return Ok(()) };
+        store.transaction(|connection| {
             for checkpoint in self.unwritten.borrow().iter() {
-                checkpoint.insert(connection, self.run.number)?;
+                checkpoint.insert(connection, self.number)?;
             }
             work(connection)
         })?;
@@ -112,7 +134,7 @@ impl Journal {
 
     /// Marks the run as going on again, from just before step `from` if that is given.
     pub(crate) fn reopen(&self, launch: &Launch, from: Option<u32>) -> Result<(), StoreError> {
-        let run = self.run.number;
+        let run = self.number;
         self.write(|connection| {
             if let Some(from) = from {
                 connection.execute(
@@ -146,7 +168,7 @@ impl Journal {
             Ending::Cancelled => (RunStatus::Cancelled, None, None),
         };
         // Anything left there is overwritten by a resume, and removed with the run.
-        let _ = fs::remove_dir_all(self.scratch_folder());
+        let _ = fs::remove_dir_all(&self.scratch_folder);
         self.write(|connection| {
             // The next answer must go to a question that was shown, not one of an earlier pause.
             if let Ending::Asking { questions, .. } = ending {
@@ -155,14 +177,17 @@ impl Journal {
                     UPDATE steps SET status = 'interrupted'
                     WHERE run = ? AND status = 'asking'
                       AND number NOT IN (SELECT value FROM json_each(?))";
-                connection.execute(update, (self.run.number, Json(shown)))?;
+                connection.execute(update, (self.number, Json(shown)))?;
             }
             let update =
                 "UPDATE runs SET status = ?, ended_at = ?, result = ?, error = ? WHERE number = ?";
-            connection
-                .execute(update, params![status, Millis::now(), result, error, self.run.number])
+            connection.execute(update, params![status, Millis::now(), result, error, self.number])
         })
     }
+}
+
+fn new_token() -> String {
+    format!("{:016X}", fastrand::u64(..))
 }
 
 /// Frees a completed run's id, and keeps the run as `ID.NUMBER`, which no user can choose.

@@ -5,6 +5,7 @@ use rusqlite::{OptionalExtension, params};
 use serde_json::Value;
 
 use super::Journal;
+use crate::director::Reply;
 use crate::store::StoreError;
 use crate::store::columns::{Json, Millis};
 use crate::{StepKind, StepStatus};
@@ -27,6 +28,11 @@ pub(crate) struct Outcome {
 impl Outcome {
     pub(crate) fn failed(error: impl ToString) -> Self {
         Self { error: Some(error.to_string()), ..Self::default() }
+    }
+
+    pub(crate) fn of_reply(reply: &Reply) -> Self {
+        let (output, error) = (reply.output.clone(), reply.failure());
+        Self { output, error, cost: reply.cost, ..Self::default() }
     }
 
     pub(crate) fn status(&self) -> StepStatus {
@@ -70,9 +76,9 @@ impl Journal {
             FROM steps
             WHERE run = ? AND visit = ? AND attempt = ? AND kind = ?
               AND NOT is_superseded AND status IN ('succeeded', 'failed', 'asking')";
-        self.store.sql(|connection| {
+        self.read(|connection| {
             let found = connection.prepare_cached(query)?.query_row(
-                params![self.run.number, visit, attempt, kind],
+                params![self.number, visit, attempt, kind],
                 |row| {
                     Ok(match row.get(0)? {
                         StepStatus::Asking => Recorded::Asking {
@@ -113,14 +119,14 @@ impl Journal {
             ORDER BY visit LIMIT 1";
         let inside = (format!("{visit}/"), format!("{visit}/{}", char::MAX));
         let holders = visit.match_indices('/').map(|(end, _)| (&visit[..end], &visit[..end], None));
-        self.store.sql(|connection| {
+        self.read(|connection| {
             let mut statement = connection.prepare_cached(query)?;
             let mut found = [(visit, visit, Some(kind)), (&inside.0, &inside.1, None)]
                 .into_iter()
                 .chain(holders)
                 .map(|(from, to, kind)| {
                     statement
-                        .query_row((self.run.number, from, to, kind), |row| {
+                        .query_row((self.number, from, to, kind), |row| {
                             Ok((row.get(0)?, row.get(1)?))
                         })
                         .optional()
@@ -134,7 +140,7 @@ impl Journal {
         let update =
             "UPDATE steps SET is_superseded = 1 WHERE run = ? AND visit = ? AND attempt >= ?";
         self.write(|connection| {
-            connection.prepare_cached(update)?.execute((self.run.number, visit, attempt))
+            connection.prepare_cached(update)?.execute((self.number, visit, attempt))
         })
     }
 
@@ -144,8 +150,8 @@ impl Journal {
         let query = "
             SELECT count(*) + (coalesce(max(number), 0) < ?2) FROM steps
             WHERE run = ?1 AND NOT is_superseded AND status IN ('succeeded', 'failed', 'asking')";
-        self.store.sql(|connection| {
-            connection.query_row(query, (self.run.number, self.run.step_count), |row| row.get(0))
+        self.read(|connection| {
+            connection.query_row(query, (self.number, self.earlier_steps), |row| row.get(0))
         })
     }
 
@@ -164,7 +170,7 @@ impl Journal {
                                    status, started_at, request, pid, digests)
                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
             let values = params![
-                self.run.number,
+                self.number,
                 number,
                 visit,
                 attempt,
@@ -193,7 +199,7 @@ impl Journal {
         let Outcome { output, error, log, handle, cost, details } = outcome;
         let synchronize = |level| match kind {
             StepKind::Agent | StepKind::Chat | StepKind::Question => {
-                self.store.sql(|connection| connection.pragma_update(None, "synchronous", level))
+                self.read(|connection| connection.pragma_update(None, "synchronous", level))
             }
             _ => Ok(()),
         };
@@ -203,7 +209,7 @@ impl Journal {
             if *cost > 0.0 {
                 connection.execute(
                     "UPDATE runs SET cost = ? WHERE number = ?",
-                    params![self.cost(), self.run.number],
+                    params![self.cost(), self.number],
                 )?;
             }
             let update = "
@@ -220,7 +226,7 @@ impl Journal {
                 handle,
                 cost,
                 details.as_ref().map(Json),
-                self.run.number,
+                self.number,
                 number
             ];
             connection.prepare_cached(update)?.execute(values)
@@ -233,9 +239,7 @@ impl Journal {
         let query = "
             SELECT min(number) FROM steps
             WHERE run = ? AND status = 'asking' AND number = coalesce(?, number)";
-        self.store.sql(|connection| {
-            connection.query_row(query, (self.run.number, step), |row| row.get(0))
-        })
+        self.read(|connection| connection.query_row(query, (self.number, step), |row| row.get(0)))
     }
 
     /// The step with this number, or the one that began the latest visit to a step of this name.
@@ -251,10 +255,10 @@ impl Journal {
             SELECT coalesce((SELECT min(number) FROM live WHERE visit IN latest),
                             (SELECT number FROM live WHERE number = ?3))";
         let values = params![
-            self.run.number,
+            self.number,
             name_or_number,
             name_or_number.trim_start_matches('#').parse::<u32>().ok()
         ];
-        self.store.sql(|connection| connection.query_row(query, values, |row| row.get(0)))
+        self.read(|connection| connection.query_row(query, values, |row| row.get(0)))
     }
 }

@@ -1,0 +1,68 @@
+//! An agent's way through its states, as a director sees it.
+
+use waypost_formats::raymond::tags::TagKind;
+
+use super::agent::{Agent, Phase};
+use super::follow::Moved;
+use super::visit::Visit;
+use super::{Interpreter, Setback};
+use crate::director::{Caller, Position, Variables, Way};
+
+impl Interpreter<'_> {
+    pub(super) async fn visit_in_view(&self, visit: &Visit<'_>) -> Result<Moved, Setback> {
+        let (agent, state) = (visit.agent, visit.state());
+        let position = Position {
+            workflow: &visit.scope.checked.workflow,
+            definition: Some(visit.id),
+            name: &state.name,
+            place: &visit.scope.places[visit.id],
+            visit: &visit.key,
+            thread: &agent.id,
+            has_effect: true,
+            callers: &|| self.callers(agent),
+            variables: &|| variables(agent),
+        };
+        // A question is the second half of the stay that asked it.
+        if matches!(agent.phase, Phase::Ready) {
+            self.seam.enter(&position).await?;
+        }
+        let moved = self.visit(visit).await;
+        if !moved.as_ref().is_ok_and(|moved| matches!(moved.agent.phase, Phase::Asking(_))) {
+            self.seam.leave(&position, true);
+            moved.iter().filter(|_| self.seam.is_directed()).for_each(|it| self.cross(visit, it));
+        }
+        moved
+    }
+
+    fn cross(&self, visit: &Visit<'_>, Moved { agent, workers, via }: &Moved) {
+        let cross = |way| self.seam.cross(&visit.scope.checked.workflow, visit.id, way);
+        if *via == TagKind::Result {
+            cross(Way::Finish);
+        }
+        for next in workers.iter().chain([agent]).filter(|it| matches!(it.phase, Phase::Ready)) {
+            let Ok((scope, id)) = self.state_at(&next.context.scope, &next.state) else { continue };
+            match via {
+                TagKind::Result => self.seam.cross(&scope.checked.workflow, id, Way::Back),
+                _ if scope.number == visit.scope.number => cross(Way::To(id)),
+                _ => cross(Way::Out),
+            }
+        }
+    }
+
+    /// A frame keeps no caller, so the state that the result goes to stands for it.
+    fn callers(&self, agent: &Agent) -> Vec<Caller> {
+        let frames = agent.stack.iter().rev().filter_map(|frame| {
+            let (scope, id) = self.state_at(&frame.context.scope, &frame.return_to).ok()?;
+            Some(Caller {
+                name: scope.scope().states[id].name.clone(),
+                place: scope.places[id].clone(),
+            })
+        });
+        frames.collect()
+    }
+}
+
+fn variables(agent: &Agent) -> Variables {
+    let input = agent.input.clone().map(|input| ("input".to_owned(), input));
+    input.into_iter().chain(agent.variables.clone()).collect()
+}

@@ -1,0 +1,35 @@
+//! A run that is recorded nowhere, and whose director replies for most or all of its effects.
+
+use tokio_util::sync::CancellationToken;
+
+use crate::director::Director;
+use crate::seam::{Desk, Mode, Seam};
+use crate::store::Journal;
+use crate::{Ending, Event, Failure, OnAsk, Plan, private_temp_folder};
+
+pub struct Rehearsal<'a> {
+    pub director: &'a dyn Director,
+    /// Whether the director may let an effect happen. If not, nothing is prepared for one.
+    pub has_real_steps: bool,
+    pub observer: &'a dyn Fn(Event),
+    pub cancel: CancellationToken,
+}
+
+impl Rehearsal<'_> {
+    /// Waits take no time, and steps that run in parallel come in a fixed order.
+    pub async fn run(self, mut plan: Plan) -> Ending {
+        plan.settle();
+        let Plan { checked, launch, settings, setup } = plan;
+        let folder = match private_temp_folder() {
+            Ok(folder) => folder,
+            Err(error) => return Ending::Failed(Failure::new(error)),
+        };
+        let journal = Journal::unrecorded(folder.path());
+        let mode = if self.has_real_steps { Mode::PartlyReal } else { Mode::Pretended };
+        let desk = Desk::new(OnAsk::Prompt, false);
+        let seam = Seam::new(&journal, &launch, &settings, self.observer, self.cancel, desk)
+            .directed(Some(self.director), mode);
+        let ending = seam.supervise(setup.interpret(&seam, checked)).await;
+        ending.unwrap_or_else(|halt| seam.ending(halt))
+    }
+}
