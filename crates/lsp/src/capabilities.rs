@@ -13,6 +13,7 @@ use crate::requests::{actions, tokens};
 pub(crate) struct Abilities {
     pub(crate) unit: Unit,
     pub(crate) takes_links: bool,
+    pub(crate) shows_documents: bool,
     pub(crate) takes_markdown: bool,
     pub(crate) takes_symbol_trees: bool,
     pub(crate) takes_code_actions: bool,
@@ -53,6 +54,10 @@ impl Abilities {
                 Unit::Utf16
             },
             takes_links: has(text.definition.and_then(|it| it.link_support)),
+            shows_documents: client
+                .window
+                .and_then(|it| it.show_document)
+                .is_some_and(|it| it.support),
             takes_markdown: hover_formats.first() == Some(&MarkupKind::Markdown),
             takes_symbol_trees: has(text
                 .document_symbol

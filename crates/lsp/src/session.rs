@@ -1,11 +1,13 @@
 //! What the server knows once the client has introduced itself, and the work that it does unasked.
 
 use std::collections::HashSet;
+use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use lsp_types::{InitializeParams, Url};
+use tempfile::TempDir;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{sleep, timeout};
 use tower_lsp::Client;
@@ -35,6 +37,8 @@ pub(crate) struct Session {
     pub(crate) documents: Documents,
     /// The run stores that lenses were made from.
     pub(crate) stores: WatchedDisk,
+    /// A private folder for diagrams, made for the first.
+    pub(crate) pages: LazyLock<io::Result<TempDir>>,
     /// Without ShellCheck, and with it.
     shell: [ShellChecker; 2],
     news: mpsc::UnboundedSender<News>,
@@ -50,6 +54,7 @@ impl Session {
             is_trusted: params.initialization_options.is_none_or(|it| it["untrusted"] != true),
             documents: Documents::default(),
             stores: WatchedDisk::default(),
+            pages: LazyLock::new(waypost_executor::private_temp_folder),
             shell: [false, true].map(ShellChecker::new),
             edited: Notify::new(),
             client,

@@ -90,3 +90,24 @@ fn an_untrusted_workspace_is_linted_and_never_run() {
         assert!(editor.execute(command, argument).unwrap_err().contains("not trusted"));
     }
 }
+
+#[test]
+fn a_diagram_is_of_the_buffer_and_a_plain_client_is_sent_to_its_page() {
+    let project = Project::with(RIG, TWO_STEPS);
+    let mut editor =
+        Editor::capable_of(&project, json!({"window": {"showDocument": {"support": true}}}));
+    editor.open(RIG, &TWO_STEPS.replace("name: b", "name: unsaved"));
+    let drawn = editor.execute("waypost.diagram", json!({"uri": editor.uri(RIG)})).unwrap();
+    assert!(string(&drawn["svg"]).contains(">unsaved<"));
+    assert_eq!(
+        drawn["nodes"][1],
+        json!({"id": 1, "name": "unsaved", "file": project.path(RIG), "line": 5})
+    );
+
+    let (request, page) = (editor.asked("window/showDocument"), string(&drawn["page"]));
+    assert_eq!(request["params"]["uri"], format!("file://{page}"));
+    assert!(std::fs::read_to_string(&page).unwrap().contains(">unsaved<"));
+    editor.reply(&request, json!({"success": true}));
+    editor.quit();
+    assert!(!std::path::Path::new(&page).exists());
+}

@@ -8,10 +8,9 @@ use serde_json::{Value, json};
 use waypost_formats::{Location, Workflow};
 use waypost_syntax::Span;
 
+use super::NO_WORKFLOW;
 use crate::requests::{View, lenses};
 use crate::session::Session;
-
-const NO_WORKFLOW: &str = "this file is not part of a workflow";
 
 #[derive(Deserialize)]
 pub(super) struct Place {
@@ -49,11 +48,6 @@ pub(super) fn run_from(session: &Session, place: &Place) -> Result<Value, String
         Ok(json!({ "command": command, "argument": argument }))
     };
     session.view(&place.uri, find).unwrap_or(Err(NO_WORKFLOW)).map_err(str::to_owned)
-}
-
-pub(super) fn diagram(session: &Session, place: &Place) -> Result<Value, String> {
-    let draw = |view: &View<'_>| waypost_diagram::mermaid(&view.workflow.outline);
-    Ok(json!({ "mermaid": session.view(&place.uri, draw).ok_or(NO_WORKFLOW)? }))
 }
 
 pub(super) async fn workflows(session: &Arc<Session>) -> Result<Value, String> {

@@ -1,6 +1,7 @@
 //! What `workspace/executeCommand` does. Each command takes one object.
 
 mod describing;
+mod drawing;
 mod history;
 mod running;
 
@@ -24,6 +25,8 @@ pub(crate) const SHOW_RUN: &str = "waypost.showRun";
 pub(crate) const ALL: [&str; 10] =
     [RUN, RESUME, ANSWER, CANCEL, DESCRIBE, RUN_FROM, DIAGRAM, WORKFLOWS, RUNS, SHOW_RUN];
 
+const NO_WORKFLOW: &str = "this file is not part of a workflow";
+
 pub(crate) async fn execute(
     backend: &Backend,
     command: &str,
@@ -37,7 +40,7 @@ pub(crate) async fn execute(
         CANCEL => running::cancel(backend, &parse(argument)?),
         DESCRIBE => Ok(describing::describe(session, &parse(argument)?)),
         RUN_FROM => describing::run_from(session, &parse(argument)?),
-        DIAGRAM => describing::diagram(session, &parse(argument)?),
+        DIAGRAM => drawing::diagram(session, parse(argument)?).await,
         WORKFLOWS => describing::workflows(session).await,
         RUNS => history::runs(backend),
         SHOW_RUN => history::show_run(backend, &parse(argument)?).await,
