@@ -20,3 +20,4 @@ mod roast;
 mod runs;
 mod schemas;
 mod server;
+mod shell;

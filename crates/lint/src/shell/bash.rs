@@ -61,7 +61,7 @@ fn count_cleared(batch: &[&str]) -> Option<usize> {
 
 fn judge_alone(code: &str) -> Verdict<'_> {
     // Without running, bash sees no alias, and an alias may stand for any syntax.
-    let Some(error) = first_error(code).filter(|_| !code.contains("alias ")) else {
+    let Some(error) = first_error(code).filter(|_| !may_run(code, &["alias"])) else {
         return Verdict::Reads(code);
     };
     // bash reads no further than it runs.
@@ -81,9 +81,18 @@ fn ends_script(line: &str) -> bool {
     }
 }
 
+/// Whether one of `programs` stands where a command may begin.
+fn may_run(code: &str, programs: &[&str]) -> bool {
+    const LEADERS: [&str; 9] =
+        ["!", "builtin", "command", "do", "elif", "else", "eval", "if", "then"];
+    code.split(['\n', ';', '&', '|', '(', ')', '{']).any(|command| {
+        let program = command.split_whitespace().find(|word| !LEADERS.contains(word));
+        program.is_some_and(|it| programs.contains(&it.trim_start_matches(['\\', '"', '\''])))
+    })
+}
+
 fn first_error(code: &str) -> Option<Note> {
-    let may_use_extglob = code.contains("extglob")
-        || code.split_whitespace().any(|word| matches!(word, "source" | "."));
+    let may_use_extglob = code.contains("extglob") || may_run(code, &["source", "."]);
     let output = parse(code, if may_use_extglob { &["-O", "extglob"] } else { &[] })?.stderr_str();
     let (number, message) = output.lines().find_map(|line| {
         let (number, message) = line.split_once(": line ")?.1.split_once(": ")?;

@@ -3,6 +3,8 @@
 
 mod bash;
 mod shellcheck;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::path::PathBuf;
