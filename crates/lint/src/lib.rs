@@ -1,8 +1,10 @@
 //! The lint rules. Each is one file under `rules/`, with its documentation, check, fix and tests.
 
 mod fix;
+mod hops;
 mod ignore;
 mod layout;
+mod literal_script;
 mod report;
 mod rules;
 mod shell;

@@ -104,7 +104,7 @@ fn a_recognised_buffer_stays_so_while_half_typed() {
 fn a_recognised_buffer_stays_so_while_its_first_key_is_retyped() {
     let project = Project::new();
     let mut editor = Editor::start(&project);
-    editor.open(FLOW, "states:\n  START:\n    sh: exit\n");
+    editor.open(FLOW, "states:\n  START:\n    sh: ./route\n");
     assert_eq!(editor.findings(FLOW), NOTHING);
     editor.rewrite(FLOW, "sta");
     assert!(editor.completions(FLOW, "sta‸").contains(&"states".to_owned()));

@@ -38,7 +38,7 @@ fn edits_and_requests_land_after_wide_characters_with_either_line_end() {
     for encoding in ENCODINGS {
         for line_end in ["\n", "\r\n"] {
             let mut editor = Editor::with_encoding(&project, encoding);
-            let text = format!("{WIDE}  終🎉:\n    sh: exit\n").replace('\n', line_end);
+            let text = format!("{WIDE}  終🎉:\n    sh: ./route\n").replace('\n', line_end);
             editor.open(FLOW, &text);
             editor.replace(FLOW, "了", "x");
             assert_eq!(editor.findings(FLOW)[0], "missing-target 終x");
@@ -86,7 +86,7 @@ fn random_edits_end_as_opening_their_result_does() {
         "🎉",
         "<goto>GONE</goto>",
         "\n    modle: 🎉\n",
-        "\n  EXTRA:\n    sh: exit\n",
+        "\n  EXTRA:\n    sh: ./route\n",
     ];
     // Out of the edits' reach, so that the file is a workflow to a server that sees it afresh.
     const HEAD: &str = "states:\n  FIRST:\n    prompt: <goto>LOST</goto>\n";

@@ -1,5 +1,5 @@
-use waypost_formats::Workflow;
-use waypost_formats::outline::{EdgeKind, Endpoint};
+use waypost_formats::outline::{DefinitionId, EdgeKind, Endpoint, Outline};
+use waypost_formats::{Location, Workflow};
 
 use crate::report::Report;
 
@@ -18,27 +18,33 @@ rule! {
 }
 
 fn check(workflow: &Workflow, report: &mut Report<'_>) {
-    let outline = &workflow.outline;
+    for (location, callee) in calls_without_result(&workflow.outline) {
+        let name = &workflow.outline.definitions[callee].name;
+        report.add(
+            location,
+            format!("`{name}` never reaches a `result`, so this call cannot return"),
+        );
+    }
+}
+
+/// The place of each, and its callee.
+pub(super) fn calls_without_result(outline: &Outline) -> Vec<(Location, DefinitionId)> {
     let mut calls = outline.edges.iter().filter(|edge| edge.kind == EdgeKind::Call).peekable();
     if calls.peek().is_none() {
-        return;
+        return Vec::new();
     }
     let open = (0..outline.definitions.len()).filter(|&id| outline.definitions[id].is_open);
     let to_result = outline
         .graph(EdgeKind::stays_in_call)
         .reversed()
         .distances(outline.finishers().chain(open));
-    for call in calls {
-        if let Endpoint::Definition(callee) = call.to
-            && to_result[callee].is_none()
-        {
-            let name = &outline.definitions[callee].name;
-            report.add(
-                call.location,
-                format!("`{name}` never reaches a `result`, so this call cannot return"),
-            );
+    let stuck = calls.filter_map(|call| match call.to {
+        Endpoint::Definition(callee) if to_result[callee].is_none() => {
+            Some((call.location, callee))
         }
-    }
+        _ => None,
+    });
+    stuck.collect()
 }
 
 #[cfg(test)]

@@ -1,12 +1,8 @@
-use std::collections::VecDeque;
-use std::iter;
-
-use rustc_hash::FxHashMap;
 use waypost_formats::Workflow;
 use waypost_formats::outline::{Dependency, Outline, cycles_among};
 
-use crate::Severity;
 use crate::report::Report;
+use crate::{Severity, hops};
 
 rule! {
     /// Nodes or steps wait for one another, so none of them can go first. A cycle with a
@@ -36,31 +32,8 @@ fn check(workflow: &Workflow, report: &mut Report<'_>) {
     }
 }
 
-/// Names the hops of the shortest way round from the first dependency.
 fn describe(cycle: &[Dependency], outline: &Outline) -> String {
-    const MOST_HOPS: usize = 12;
-    let mut waiting_on = FxHashMap::<_, Vec<_>>::default();
-    cycle.iter().for_each(|wait| waiting_on.entry(wait.on).or_default().push(wait.dependent));
-    // Going backwards from the start gives each definition its next hop towards it.
-    let Dependency { dependent: start, on: second, .. } = cycle[0];
-    let (mut next_hop, mut queue) = (FxHashMap::default(), VecDeque::from([start]));
-    while let Some(hop) = queue.pop_front() {
-        queue.extend(
-            waiting_on[&hop]
-                .iter()
-                .filter(|&&earlier| *next_hop.entry(earlier).or_insert(hop) == hop),
-        );
-        waiting_on.insert(hop, Vec::new());
-    }
-    let way_back = iter::successors(Some(second), |&hop| (hop != start).then(|| next_hop[&hop]));
-    let mut hops: Vec<_> = iter::once(start)
-        .chain(way_back)
-        .map(|hop| format!("`{}`", outline.definitions[hop].name))
-        .collect();
-    if hops.len() > MOST_HOPS {
-        hops.splice(MOST_HOPS - 2..hops.len() - 1, ["…".to_owned()]);
-    }
-    format!("this {} waits for itself: {}", outline.noun, hops.join(" → "))
+    format!("this {} waits for itself: {}", outline.noun, hops::around(cycle, outline))
 }
 
 #[cfg(test)]

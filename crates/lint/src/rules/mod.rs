@@ -27,6 +27,7 @@ mod conflicting_fields;
 mod dependency_cycle;
 mod duplicate_key;
 mod duplicate_name;
+mod endless_loop;
 mod invalid_expression;
 mod invalid_type;
 mod invalid_value;
@@ -63,6 +64,7 @@ pub const RULES: &[Rule] = &[
     dependency_cycle::RULE,
     duplicate_key::RULE,
     duplicate_name::RULE,
+    endless_loop::RULE,
     invalid_expression::RULE,
     invalid_type::RULE,
     invalid_value::RULE,
@@ -94,6 +96,7 @@ pub const RULES: &[Rule] = &[
     raymond::missing_return::RULE,
     raymond::no_entry_point::RULE,
     raymond::script_state_no_static_analysis::RULE,
+    raymond::script_without_transition::RULE,
     raymond::unsupported_cd_attribute::RULE,
     raymond::unsupported_task_attribute::RULE,
     raymond::unused_allowed_transition::RULE,
@@ -110,7 +113,6 @@ pub const RULES: &[Rule] = &[
     rig::parallel_conflict::RULE,
     rig::unexpanded_placeholder::RULE,
     rig::unknown_tool::RULE,
-    roast::endless_loop::RULE,
     roast::read_before_run::RULE,
     roast::ruby_syntax::RULE,
     roast::shell_injection::RULE,

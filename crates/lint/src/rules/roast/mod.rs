@@ -1,6 +1,5 @@
 //! The rules that concern Roast alone.
 
-pub(super) mod endless_loop;
 pub(super) mod read_before_run;
 pub(super) mod ruby_syntax;
 pub(super) mod shell_injection;
