@@ -8,6 +8,7 @@ mod bernstein;
 mod catalog;
 mod durability;
 mod examples;
+mod helix;
 mod lint;
 mod neovim;
 mod pre_commit;

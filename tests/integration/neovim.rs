@@ -1,4 +1,4 @@
-//! The plugin in real, headless Neovim. The steps are in `editors/nvim/tests/scenarios.lua`.
+//! The plugin in real, headless Neovim. The steps are in `editors/nvim/tests`.
 
 use std::os::unix::fs::symlink;
 
@@ -74,6 +74,60 @@ fn a_missing_binary_is_reported_once() {
 #[ignore = "needs Neovim"]
 fn the_config_file_works_without_the_plugin() {
     play("config_alone");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn a_required_input_is_asked_for() {
+    play("parameters");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn a_run_begins_at_the_cursor() {
+    play("from_here");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn a_run_from_the_command_line_is_read_and_resumed() {
+    play("command_line_run");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn the_lenses_follow_a_run_in_a_terminal() {
+    play("resume_lens");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn the_diagram_shows_the_unsaved_buffer() {
+    play("diagram");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn the_help_is_whole_and_the_health_check_finds_the_binary() {
+    play("help_and_health");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn a_snippet_lands_at_its_item_s_indentation() {
+    play("snippet");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn renaming_a_state_renames_its_file() {
+    play("rename_in_a_folder");
+}
+
+#[test]
+#[ignore = "needs Neovim"]
+fn hover_hints_and_tokens_show() {
+    play("overlays");
 }
 
 #[test]

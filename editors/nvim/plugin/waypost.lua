@@ -8,6 +8,15 @@ if vim.fn.has('nvim-0.11') == 0 then
   return
 end
 
+---@type table<string, fun(command: lsp.Command, context: table)>
+local lens_commands = {}
+for _, name in ipairs({ 'waypost.run', 'waypost.resume', 'waypost.diagram', 'waypost.showRun' }) do
+  lens_commands[name] = function(command, context)
+    local client = assert(vim.lsp.get_client_by_id(context.client_id))
+    require('waypost.actions')[name](client, assert(command.arguments)[1] --[[@as table]])
+  end
+end
+
 -- Merged over `lsp/waypost.lua`. The capability belongs here, beside the handler: without one,
 -- the server's plain messages are all that a person sees of a run.
 vim.lsp.config('waypost', {
@@ -16,27 +25,49 @@ vim.lsp.config('waypost', {
     ['waypost/runEvent'] = function(_, event, context)
       require('waypost.events').handle(event, context.client_id)
     end,
-  },
-  commands = {
-    ['waypost.run'] = function(command, context)
-      require('waypost').run_lens(command, context.bufnr)
+    ['waypost/runsChanged'] = function(_, _, context)
+      local client = vim.lsp.get_client_by_id(context.client_id)
+      if client then
+        require('waypost.lenses').refresh(client)
+        require('waypost.report').refresh(client)
+      end
     end,
   },
+  commands = lens_commands,
 })
 
 ---@param name string
----@param action 'run'|'cancel'|'resume'|'answer'
----@param options vim.api.keyset.user_command
-local function define(name, action, options)
+---@param action string A function of the module `waypost`.
+---@param desc string
+---@param options? vim.api.keyset.user_command
+local function define(name, action, desc, options)
   vim.api.nvim_create_user_command(name, function(call)
-    require('waypost')[action](call.args ~= '' and call.args or nil)
-  end, options)
+    require('waypost')[action](call.args ~= '' and call.args or nil, call.bang)
+  end, vim.tbl_extend('error', { desc = desc }, options or {}))
 end
 
-define('WaypostRun', 'run', { nargs = '?', desc = 'Save and run this workflow' })
-define('WaypostCancel', 'cancel', { desc = 'Stop the latest run that is going on' })
-define('WaypostResume', 'resume', { nargs = '?', desc = 'Go on with a run, by default the last' })
-define('WaypostAnswer', 'answer', { desc = 'Answer the oldest open question' })
+---@param only_stopped boolean
+---@return vim.api.keyset.user_command
+local function takes_run_id(only_stopped)
+  local function complete(typed)
+    return require('waypost.history').complete(typed, only_stopped)
+  end
+  return { nargs = '?', complete = complete }
+end
+
+local takes_input = { nargs = '?', bang = true }
+
+define('WaypostRun', 'run', 'Save and run this workflow', takes_input)
+define('WaypostRunFromHere', 'run_from_here', 'Run from the step at the cursor', takes_input)
+define('WaypostDryRun', 'dry_run', 'List what a run would do', takes_input)
+define('WaypostCancel', 'cancel', 'Stop the latest run that is going on')
+define('WaypostResume', 'resume', 'Go on with a run, by default the last', takes_run_id(true))
+define('WaypostAnswer', 'answer', 'Answer the oldest open question')
+define('WaypostRuns', 'runs', 'Look into a run of this workspace', takes_run_id(false))
+define('WaypostDiagram', 'diagram', 'Draw this workflow in the browser')
+define('WaypostMermaid', 'mermaid', 'Show this workflow as Mermaid text')
+define('WaypostOutput', 'output', 'Open the output window')
+define('WaypostClear', 'clear', 'Remove the signs and failures of runs')
 
 local group = vim.api.nvim_create_augroup('waypost', {})
 

@@ -1,23 +1,17 @@
 -- Usage, in an empty project with `waypost` on PATH: nvim --clean --headless -l scenarios.lua NAME
 
-local plugin = vim.fs.dirname(vim.fs.dirname(vim.fs.abspath(arg[0])))
-local t = dofile(plugin .. '/tests/support.lua')
-
-local function load_plugin()
-  vim.opt.runtimepath:prepend(plugin)
-  vim.cmd.runtime('plugin/waypost.lua')
-  vim.lsp.enable('waypost')
-end
+package.path = vim.fs.dirname(arg[0]) .. '/?.lua;' .. package.path
+local t = require('support')
 
 local function script(body)
   return 'states:\n  START:\n    sh: |\n      ' .. body:gsub('\n', '\n      ')
 end
 
-local scenarios = {}
+local scenarios = require('editing')
 
 function scenarios.edit_and_run()
-  load_plugin()
-  local client = t.open(
+  t.load_plugin()
+  t.open(
     'flow.yaml',
     [[
 states:
@@ -25,7 +19,7 @@ states:
     sh: |
       printf 'warming '; echo up
       echo "<print>Hello, $RAYMOND_INPUT</print>"
-      echo "café"; echo '<goto>CHO</goto>'
+      echo "café"; echo '<goto>CHOSE</goto>'
   CHOOSE:
     sh: echo '<ask next="DONE">Which colour?</ask>'
   DONE:
@@ -37,15 +31,11 @@ states:
     return vim.diagnostic.get(0, { severity = vim.diagnostic.severity.ERROR })[1]
   end)
   t.equal(diagnostic.code, 'missing-target')
-  t.equal(vim.fn.getline(diagnostic.lnum + 1):sub(diagnostic.col + 1, diagnostic.end_col), 'CHO')
+  t.equal(vim.fn.getline(diagnostic.lnum + 1):sub(diagnostic.col + 1, diagnostic.end_col), 'CHOSE')
 
-  t.move_to('</goto>')
-  local position = vim.lsp.util.make_position_params(0, client.offset_encoding)
-  local offered = client:request_sync('textDocument/completion', position, 60000, 0).result
-  local item = vim.iter(offered.items or offered):find(function(candidate)
-    return candidate.label == 'CHOOSE'
-  end)
-  vim.lsp.util.apply_text_edits({ item.textEdit }, vim.fn.bufnr(), client.offset_encoding)
+  t.move_to('CHOSE</goto>')
+  vim.lsp.buf.code_action()
+  t.await_picker().choose('CHOOSE')
   t.await('the diagnostics go', function()
     return #vim.diagnostic.get(0, { severity = { min = vim.diagnostic.severity.WARN } }) == 0
   end)
@@ -57,8 +47,9 @@ states:
   end)
 
   vim.cmd('WaypostRun dear reader')
-  assert(t.read('flow.yaml'):find('<goto>CHOOSE</goto>', 1, true), 'the buffer was not saved')
   t.await_prompt().reply(nil)
+  assert(t.read('flow.yaml'):find('<goto>CHOOSE</goto>', 1, true), 'the buffer was not saved')
+  t.await_signs({ '✓ START:', '? CHOOSE:' })
   vim.cmd('WaypostAnswer')
   local box = t.await_prompt()
   t.equal(box.prompt, 'Which colour? ')
@@ -67,6 +58,7 @@ states:
   for _, text in ipairs({ '▶ START', '│ warming up', '  Hello, dear reader', '? Which colour?' }) do
     t.await_output(text)
   end
+  t.await_signs({ '✓ START:', '✓ CHOOSE:', '✓ DONE:' })
   t.equal(t.output():match('<.*'), nil)
   t.equal(vim.api.nvim_get_current_win(), window)
   t.equal(#vim.api.nvim_list_wins(), 2)
@@ -74,7 +66,7 @@ states:
 end
 
 function scenarios.cancel_and_resume()
-  load_plugin()
+  t.load_plugin()
   t.open(
     'flow.yaml',
     [[
@@ -87,22 +79,32 @@ states:
   )
   vim.cmd('WaypostRun')
   t.await_output('│ waiting')
+  t.await_signs({ '✓ START:', '▶ WAIT:' })
   vim.cmd('WaypostCancel')
   t.await_output('Cancelled')
+  t.await_signs({ '✓ START:', '■ WAIT:' })
 
   t.replace('sleep 600', 'exit 3')
   vim.cmd('WaypostResume')
   t.await_output('✗ Failed\nflow.yaml:4: ')
+  t.await_signs({ '✓ START:', '✗ WAIT:' })
+  local failure = vim.diagnostic.get(0, { severity = vim.diagnostic.severity.ERROR })[1]
+  t.equal({ failure.lnum, failure.source }, { 3, 'waypost run' })
+  vim.fn.append(0, '# Moves every step down.')
 
   t.replace('exit 3', 'true')
   vim.cmd('WaypostResume ' .. t.output():match('%(run (.-)%)'))
   t.await_output('✓ Completed\nthrough')
+  t.await_signs({ '✓ START:', '✓ WAIT:' })
+  t.equal(vim.diagnostic.get(0, { severity = vim.diagnostic.severity.ERROR }), {})
+  vim.cmd('WaypostClear')
+  t.await_signs({})
   t.equal(t.read('log'), 'once')
   t.equal(#vim.api.nvim_list_wins(), 2)
 end
 
 function scenarios.parallel_questions()
-  load_plugin()
+  t.load_plugin()
   t.open(
     'flow.yaml',
     [[
@@ -131,7 +133,7 @@ states:
 end
 
 function scenarios.late_answer()
-  load_plugin()
+  t.load_plugin()
   t.open('flow.yaml', script([[echo '<ask next="START">Again?</ask>']]))
   vim.cmd('WaypostRun')
   local stale = t.await_prompt()
@@ -144,35 +146,185 @@ function scenarios.late_answer()
 end
 
 function scenarios.lens_saves_a_folder()
-  load_plugin()
+  t.load_plugin()
   t.open('notes.md', 'old')
   t.replace('old', 'new')
   t.write('flow/START.sh', "echo '<goto>END</goto>'")
   t.open('flow/END.sh', "echo '<result>old</result>'")
   t.replace('old', 'new')
   t.open('flow/START.sh', "echo '<goto>END</goto>'")
-  t.await_lens()
-  vim.lsp.codelens.run()
+  t.run_lens('▶ Run')
   t.await_output('✓ Completed\nnew')
   t.equal(t.read('notes.md'), 'old')
 end
 
 function scenarios.roast()
-  load_plugin()
+  t.load_plugin()
   t.open('flow.rb', 'execute do\ncmd(:hi) { ["echo", target!] }\nruby { puts cmd!(:ho).out }\nend')
   local diagnostic = t.await('a diagnostic', function()
     return vim.diagnostic.get(0)[1]
   end)
   t.equal(diagnostic.code, 'missing-target')
-  t.await_lens()
   t.replace(':ho', ':hi')
   vim.cmd('WaypostRun dear reader')
   t.await_output('▶ hi')
   t.await_output('  dear reader\n✓ Completed')
+  t.move_to('execute')
+  t.run_lens('Last run: completed')
+  t.await_text('✓ 1 hi')
+end
+
+function scenarios.parameters()
+  t.load_plugin()
+  local states = script('echo "<result>got $RAYMOND_INPUT</result>"')
+  t.open('flow.yaml', 'input: { mode: required, label: Topic, description: One word }\n' .. states)
+  vim.cmd('WaypostRun')
+  t.await_prompt().reply(nil)
+  t.move_to('START')
+  t.run_lens('▶ Run')
+  local box = t.await_prompt()
+  t.equal(box.prompt, 'Topic (One word): ')
+  box.reply('owls')
+  t.await_output('✓ Completed\ngot owls')
+  vim.cmd('WaypostDryRun owls')
+  t.await_output('Dry run of flow.yaml\n')
+  t.equal(select(2, t.output():gsub('Running', '')), 1)
+
+  local step = '{ name: a, command: "echo ${bird}" }'
+  t.open('rig.yaml', ('name: a\ndefaults: { bird: owl }\nsteps: [%s]'):format(step))
+  vim.cmd('WaypostRun!')
+  box = t.await_prompt()
+  t.equal(box.prompt, 'bird: ')
+  box.reply('wren')
+  t.await_output('✓ Completed\nwren')
+  t.equal(t.messages, {})
+end
+
+function scenarios.from_here()
+  t.load_plugin()
+  t.write('flow/START.sh', "echo '<result>start</result>'")
+  t.write('flow/END.sh', "echo '<result>end</result>'")
+  t.open('flow/MID.sh', "echo '<goto>END</goto>'")
+  vim.cmd('WaypostRunFromHere')
+  t.await_output('✓ Completed\nend')
+  vim.cmd.edit('flow/END.sh')
+  t.await_signs({ "✓ echo '<result>end</result>'" })
+
+  t.open(
+    'rig.yaml',
+    [[
+name: two
+steps:
+  - { name: a, command: echo a >>log }
+  - { name: b, command: echo b >>log }
+]]
+  )
+  local function await_log(expected)
+    t.await(expected, function()
+      return vim.endswith(t.output(), '✓ Completed') and t.read('log') == expected
+    end)
+  end
+  vim.cmd('WaypostRun')
+  await_log('a\nb')
+  t.move_to('name: b')
+  vim.cmd('WaypostRunFromHere')
+  await_log('a\nb\nb')
+  t.run_lens('Run from here')
+  await_log('a\nb\nb\nb')
+end
+
+function scenarios.command_line_run()
+  t.load_plugin()
+  t.write(
+    'flow.yaml',
+    [[
+states:
+  START:
+    sh: echo '<ask next="DONE">Which colour?</ask>'
+  DONE:
+    sh: echo "<result>painted $RAYMOND_INPUT</result>"
+]]
+  )
+  vim.system({ 'waypost', 'run', 'flow.yaml' }):wait()
+  local ids = vim.fn.getcompletion('WaypostResume ', 'cmdline')
+  t.equal(#ids, 1)
+  vim.cmd('WaypostRuns')
+  t.await_picker().choose(ids[1] .. '  flow.yaml  asking')
+  t.await_text('? 2 START\n  Question\n    Which colour?')
+  vim.cmd.normal('R')
+  t.await_prompt().reply('teal')
+  t.await_text('  Answer\n    teal')
+  t.await_text('  Result\n    painted teal')
+  t.equal(vim.fn.getcompletion('WaypostResume ', 'cmdline'), {})
+  t.move_to('3 DONE')
+  vim.api.nvim_feedkeys('\r', 'x', false)
+  t.equal(vim.api.nvim_get_current_line(), '  DONE:')
+end
+
+function scenarios.resume_lens()
+  t.load_plugin()
+  t.open('flow.yaml', script("cat ready && echo '<result>through</result>'"))
+  vim.system({ 'waypost', 'run', 'flow.yaml' }):wait()
+  t.write('ready', '')
+  t.move_to('START')
+  t.run_lens('Resume')
+  t.await_output('✓ Completed\nthrough')
+end
+
+function scenarios.diagram()
+  t.load_plugin()
+  local page
+  vim.ui.open = function(path)
+    page = path
+  end
+  t.open('flow.yaml', script("echo '<goto>SAVED</goto>'"))
+  t.replace('SAVED', 'TYPED')
+  local function await_page()
+    local html = t.read(t.await('the page', function()
+      return page
+    end))
+    assert(html:find('<svg.*TYPED'), html)
+    page = nil
+  end
+  vim.cmd('WaypostDiagram')
+  await_page()
+  t.move_to('START')
+  t.run_lens('Diagram')
+  await_page()
+  vim.cmd('WaypostMermaid')
+  t.await_text('flowchart')
+  t.await_text('TYPED')
+  t.equal(vim.bo.filetype, 'mermaid')
+end
+
+function scenarios.help_and_health()
+  t.load_plugin()
+  t.write('manual/doc/waypost.txt', t.read(t.plugin .. '/doc/waypost.txt'))
+  vim.opt.runtimepath:prepend('manual')
+  vim.cmd.helptags('manual/doc')
+  local tags = t.read('manual/doc/tags') .. t.read(vim.env.VIMRUNTIME .. '/doc/tags')
+  local wanted = vim.tbl_map(function(command)
+    return ':' .. command
+  end, vim.fn.getcompletion('Waypost', 'command'))
+  for link in t.read('manual/doc/waypost.txt'):gmatch('|(%S+)|') do
+    table.insert(wanted, link)
+  end
+  for _, tag in ipairs(wanted) do
+    assert(tags:find(tag .. '\t', 1, true), 'no help for ' .. tag)
+  end
+  vim.cmd.help(':WaypostRun')
+  t.equal(vim.trim(vim.api.nvim_get_current_line()), '*:WaypostRun*')
+
+  vim.cmd.checkhealth('waypost')
+  t.await_text('OK waypost ')
+  t.await_text('OK the server is enabled')
+  vim.lsp.config('waypost', { cmd = { 'waypost-absent', 'lsp' } })
+  vim.cmd.checkhealth('waypost')
+  t.await_text('ERROR cannot find `waypost-absent`')
 end
 
 function scenarios.bounded_output()
-  load_plugin()
+  t.load_plugin()
   t.open('flow.yaml', script("seq 20000\nprintf '%0100000d\\n' 0\necho '<result>end</result>'"))
   vim.cmd('WaypostRun')
   t.await_output('✓ Completed\nend')
@@ -185,11 +337,11 @@ function scenarios.bounded_output()
 end
 
 function scenarios.plain_errors()
-  load_plugin()
+  t.load_plugin()
   for _, case in ipairs({
     { 'WaypostRun', 'the server is not attached' },
     { 'WaypostCancel', 'no run is going on' },
-    { 'WaypostResume', 'nothing has run' },
+    { 'WaypostResume', 'this workspace has no stopped runs' },
     { 'WaypostAnswer', 'no question is open' },
   }) do
     vim.cmd(case[1])
@@ -209,7 +361,7 @@ end
 
 function scenarios.missing_binary()
   vim.lsp.config('waypost', { cmd = { 'waypost-absent', 'lsp' } })
-  load_plugin()
+  t.load_plugin()
   for _, path in ipairs({ 'a.md', 'b.md', 'c.yaml' }) do
     vim.cmd.edit(path)
   end
@@ -222,7 +374,7 @@ function scenarios.missing_binary()
 end
 
 function scenarios.config_alone()
-  t.write(vim.env.HOME .. '/lsp/waypost.lua', t.read(plugin .. '/lsp/waypost.lua'))
+  t.write(vim.env.HOME .. '/lsp/waypost.lua', t.read(t.plugin .. '/lsp/waypost.lua'))
   vim.opt.runtimepath:prepend(vim.env.HOME)
   vim.lsp.enable('waypost')
   local shown = {}

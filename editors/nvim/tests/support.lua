@@ -16,6 +16,30 @@ vim.ui.input = function(options, reply)
   table.insert(M.prompts, { prompt = options.prompt, reply = reply })
 end
 
+---@type { labels: string[], choose: fun(text: string) }[] The pickers that were opened.
+M.pickers = {}
+
+vim.ui.select = function(items, options, on_choice)
+  local labels = vim.tbl_map(options.format_item, items)
+  local function choose(text)
+    for index, label in ipairs(labels) do
+      if label:find(text, 1, true) then
+        return on_choice(items[index], index)
+      end
+    end
+    error(('no choice has %s: %s'):format(text, vim.inspect(labels)))
+  end
+  table.insert(M.pickers, { labels = labels, choose = choose })
+end
+
+M.plugin = vim.fs.dirname(vim.fs.dirname(vim.fs.abspath(arg[0])))
+
+function M.load_plugin()
+  vim.opt.runtimepath:prepend(M.plugin)
+  vim.cmd.runtime('plugin/waypost.lua')
+  vim.lsp.enable('waypost')
+end
+
 function M.output_lines()
   local bufnr = vim.fn.bufnr('waypost://output')
   return bufnr == -1 and {} or vim.api.nvim_buf_get_lines(bufnr, 0, -1, true)
@@ -53,10 +77,57 @@ function M.await_message(text)
   end)
 end
 
-function M.await_lens()
-  M.await('the lens', function()
-    return vim.lsp.codelens.get(vim.fn.has('nvim-0.12') == 1 and { bufnr = 0 } or 0)[1]
+function M.text()
+  return table.concat(vim.fn.getline(1, '$'), '\n')
+end
+
+--- Waits until the current buffer has `text`.
+function M.await_text(text)
+  M.await(text, function()
+    return M.text():find(text, 1, true)
   end)
+end
+
+function M.await_picker()
+  return M.await('a picker', function()
+    return table.remove(M.pickers, 1)
+  end)
+end
+
+--- Waits for a lens on the cursor's line, and runs it.
+function M.run_lens(title)
+  local offered = M.await('the lens ' .. title, function()
+    local titles = {}
+    local filter = vim.fn.has('nvim-0.12') == 1 and { bufnr = 0 } or 0
+    for _, entry in ipairs(vim.lsp.codelens.get(filter)) do
+      local lens = entry.lens or entry
+      if lens.range.start.line + 1 == vim.fn.line('.') then
+        table.insert(titles, lens.command.title)
+      end
+    end
+    return vim.list_contains(titles, title) and titles
+  end)
+  vim.lsp.codelens.run()
+  if #offered > 1 then
+    M.await_picker().choose(title)
+  end
+end
+
+--- `expected` has, for each sign of a run in this buffer, its symbol and the text of its line.
+function M.await_signs(expected)
+  local function signs()
+    local found = {}
+    for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true })) do
+      if mark[4].sign_text and not mark[4].sign_hl_group:find('DiagnosticSign') then
+        table.insert(found, mark[4].sign_text .. vim.trim(vim.fn.getline(mark[2] + 1)))
+      end
+    end
+    return found
+  end
+  pcall(M.await, 'the signs', function()
+    return vim.deep_equal(signs(), expected)
+  end)
+  M.equal(signs(), expected)
 end
 
 function M.await_prompt()

@@ -44,6 +44,10 @@ impl Terminal {
         wait_until(&format!("the terminal shows {question:?}"), || {
             String::from_utf8_lossy(&self.screen.lock().unwrap()).contains(question)
         });
+        self.press(keys);
+    }
+
+    pub(crate) fn press(&mut self, keys: &str) {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
     }
 }

@@ -1,5 +1,6 @@
 -- Saves a workflow's buffers, since a run reads the files on disk.
 
+local format = require('waypost.format')
 local server = require('waypost.server')
 
 local M = {}
@@ -31,7 +32,7 @@ function M.save_workflow(path)
       end)
       if failure then
         local reason = failure:match('E%d+: .*') or failure
-        server.complain(('cannot save %s: %s'):format(vim.fn.fnamemodify(name, ':~:.'), reason))
+        server.complain(('cannot save %s: %s'):format(format.path(name), reason))
         return false
       end
     end

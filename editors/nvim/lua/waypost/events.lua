@@ -1,8 +1,11 @@
 -- Shows each `waypost/runEvent`.
 
+local format = require('waypost.format')
+local marks = require('waypost.marks')
 local output = require('waypost.output')
 local questions = require('waypost.questions')
 local runs = require('waypost.runs')
+local server = require('waypost.server')
 local stream = require('waypost.stream')
 
 local M = {}
@@ -35,24 +38,12 @@ local M = {}
 ---@param highlight? string
 ---@param prefix? string
 local function say(text, highlight, prefix)
-  output.append(vim.split((text:gsub('\n$', '')), '\n', { plain = true }), highlight, prefix)
+  output.append(format.lines(text), highlight, prefix)
 end
 
 ---@param lines string[]
 local function quote(lines)
   output.append(lines, 'Comment', '  │ ')
-end
-
----@param path string
----@return string
-local function short(path)
-  return vim.fn.fnamemodify(path, ':~:.')
-end
-
----@param event waypost.Event
----@return string
-local function step_name(event)
-  return event.agent == 'main' and event.name or ('%s [%s]'):format(event.name, event.agent)
 end
 
 ---@param run waypost.Run
@@ -67,17 +58,19 @@ end
 ---@type table<string, fun(event: waypost.Event, run: waypost.Run)>
 local show = {}
 
-function show.run_started(event)
+function show.run_started(event, run)
+  marks.reset(run.workflow, event.resumed)
   output.separate()
   local verb = event.resumed and 'Resuming' or 'Running'
-  say(('%s %s (run %s)'):format(verb, short(event.workflow), event.run_id), 'Title')
+  say(('%s %s (run %s)'):format(verb, format.path(event.workflow), event.run_id), 'Title')
   output.open()
 end
 
-function show.step_started(event)
+function show.step_started(event, run)
+  marks.start_step(run, event)
   -- A question bears the name of the step that just raised it.
   if event.kind ~= 'question' then
-    say('▶ ' .. step_name(event), 'Function')
+    say('▶ ' .. format.step(event), 'Function')
   end
 end
 
@@ -91,15 +84,16 @@ end
 function show.step_finished(event, run)
   finish_streams(run, event.step)
   questions.close(run, event.step)
+  marks.finish_step(run, event.step, event.status)
   if event.status == 'failed' then
     -- The first line is enough: if the run fails of it, the whole error follows.
     local reason = (event.error or 'failed'):match('[^\n]*')
-    say(('%s: %s'):format(step_name(event), reason), 'DiagnosticWarn', '  ')
+    say(('%s: %s'):format(format.step(event), reason), 'DiagnosticWarn', '  ')
   end
   if event.cost_usd > 0 then
     local cost = '%s took %.1f s and cost $%.4f; $%.4f so far'
     say(
-      cost:format(step_name(event), event.seconds, event.cost_usd, event.total_cost_usd),
+      cost:format(format.step(event), event.seconds, event.cost_usd, event.total_cost_usd),
       'Comment',
       '  '
     )
@@ -116,18 +110,19 @@ end
 
 function show.question(event, run)
   say(vim.trim(event.prompt), 'Question', '? ')
-  output.append(vim.tbl_map(short, event.files or {}), 'Directory', '  ')
+  output.append(vim.tbl_map(format.path, event.files or {}), 'Directory', '  ')
   say('If you dismiss the question, :WaypostAnswer brings it back.', 'Comment', '  ')
   output.open()
   questions.add({ run = run, step = event.step, prompt = event.prompt })
 end
 
 function show.run_ended(event, run)
-  run.has_ended = true
+  run.status = event.status
+  marks.end_run(run, event)
   for step in pairs(run.streams) do
     finish_streams(run, step)
   end
-  local cost = event.total_cost_usd > 0 and (' ($%.4f)'):format(event.total_cost_usd) or ''
+  local cost = format.cost(event.total_cost_usd)
   if event.status == 'completed' then
     say('✓ Completed' .. cost, 'DiagnosticOk')
     if event.result and event.result:find('%S') then
@@ -136,7 +131,7 @@ function show.run_ended(event, run)
     return
   end
   if event.status == 'failed' then
-    local place = event.file and ('%s:%d: '):format(short(event.file), event.line) or ''
+    local place = event.file and ('%s:%d: '):format(format.path(event.file), event.line) or ''
     say(('✗ Failed%s\n%s%s'):format(cost, place, event.error), 'DiagnosticError')
     output.open()
   else
@@ -149,11 +144,7 @@ end
 ---@param client_id integer
 function M.handle(fields, client_id)
   ---@type waypost.Event
-  local event = vim.tbl_map(function(value)
-    if value ~= vim.NIL then
-      return value
-    end
-  end, fields)
+  local event = server.without_nulls(fields)
   if event.type == 'run_started' then
     runs.add(event.run_id, client_id, event.workflow)
   end

@@ -1,34 +1,52 @@
--- What the user commands and the Run lens do.
+-- What the user commands do.
 
-local buffers = require('waypost.buffers')
+local actions = require('waypost.actions')
+local format = require('waypost.format')
+local history = require('waypost.history')
 local questions = require('waypost.questions')
 local runs = require('waypost.runs')
+local scratch = require('waypost.scratch')
 local server = require('waypost.server')
 
 local M = {}
 
----@param bufnr integer
----@param argument table The argument of `waypost.run`.
-local function start(bufnr, argument)
-  local client = server.attached_to(bufnr)
-  if not client then
-    server.complain(server.missing_binary() or server.NOT_ATTACHED)
-  elseif buffers.save_workflow(vim.uri_to_fname(argument.uri)) then
-    server.execute(client, 'waypost.run', argument)
+---@param act fun(client: vim.lsp.Client, uri: string)
+local function in_this_buffer(act)
+  local client = server.attached_to(0)
+  if client then
+    act(client, vim.uri_from_bufnr(0))
   end
 end
 
 --- Saves and runs the workflow that the current buffer is part of.
 ---@param input? string
-function M.run(input)
-  local bufnr = vim.api.nvim_get_current_buf()
-  start(bufnr, { uri = vim.uri_from_bufnr(bufnr), input = input })
+---@param asks_all? boolean Whether to ask for its optional parameters too.
+function M.run(input, asks_all)
+  in_this_buffer(function(client, uri)
+    actions['waypost.run'](client, { uri = uri, input = input }, asks_all)
+  end)
 end
 
----@param command lsp.Command
----@param bufnr integer
-function M.run_lens(command, bufnr)
-  start(bufnr, assert(command.arguments)[1] --[[@as table]])
+---@param input? string
+---@param asks_all? boolean
+function M.dry_run(input, asks_all)
+  in_this_buffer(function(client, uri)
+    actions['waypost.run'](client, { uri = uri, input = input, dryRun = true }, asks_all)
+  end)
+end
+
+---@param input? string
+---@param asks_all? boolean
+function M.run_from_here(input, asks_all)
+  in_this_buffer(function(client, uri)
+    server.execute(client, 'waypost.runFrom', { uri = uri, line = vim.fn.line('.') }, function(way)
+      if input and way.command ~= 'waypost.run' then
+        return server.complain('here the last run goes on with the input that it had; give none')
+      end
+      way.argument.input = input
+      actions[way.command](client, way.argument, asks_all)
+    end)
+  end)
 end
 
 --- Stops the latest run that is going on.
@@ -41,24 +59,38 @@ function M.cancel()
   server.execute(client, 'waypost.cancel', { runId = run.id })
 end
 
---- Saves the workflow of a stopped run, and goes on with it.
----@param id? string By default, the last run.
-function M.resume(id)
+---@param command 'waypost.resume'|'waypost.showRun'
+---@param id? string Without it, the person picks a run.
+local function with_run(command, id)
   local run = runs.latest(function(candidate)
-    return id == nil or candidate.id == id
+    return candidate.id == id
   end)
-  id = run and run.id or id
-  if not id then
-    return server.complain('nothing has run in this editor; give an id from `waypost runs`')
-  end
-  local client = run and vim.lsp.get_client_by_id(run.client_id)
-    or server.attached_to(0)
-    or vim.lsp.get_clients({ name = 'waypost' })[1]
+  local client = run and vim.lsp.get_client_by_id(run.client_id) or server.of_workspace()
   if not client then
-    server.complain(server.missing_binary() or server.NOT_ATTACHED)
-  elseif not run or buffers.save_workflow(run.workflow) then
-    server.execute(client, 'waypost.resume', { runId = id })
+    return
   end
+  local function act(chosen)
+    actions[command](client, { runId = chosen })
+  end
+  if id then
+    act(id)
+  else
+    history.pick(client, command == 'waypost.resume', act)
+  end
+end
+
+--- Saves the workflow of a stopped run, and goes on with it.
+---@param id? string By default, the last run of this editor if that stopped short.
+function M.resume(id)
+  local last = runs.latest(function(run)
+    return not runs.is_live(run)
+  end)
+  with_run('waypost.resume', id or last and last.status ~= 'completed' and last.id or nil)
+end
+
+---@param id? string
+function M.runs(id)
+  with_run('waypost.showRun', id)
 end
 
 --- Puts the oldest open question again.
@@ -67,5 +99,22 @@ function M.answer()
     server.complain('no question is open')
   end
 end
+
+function M.diagram()
+  in_this_buffer(function(client, uri)
+    actions['waypost.diagram'](client, { uri = uri })
+  end)
+end
+
+function M.mermaid()
+  in_this_buffer(function(client, uri)
+    server.execute(client, 'waypost.diagram', { uri = uri }, function(diagram)
+      scratch.set_lines(scratch.open('diagram', 'mermaid'), 0, -1, format.lines(diagram.mermaid))
+    end)
+  end)
+end
+
+M.output = require('waypost.output').open
+M.clear = require('waypost.marks').clear
 
 return M

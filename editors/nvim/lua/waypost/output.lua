@@ -1,13 +1,14 @@
 -- The scratch window that shows runs.
 
+local format = require('waypost.format')
+local scratch = require('waypost.scratch')
+
 local api = vim.api
 
 local M = {}
 
-local NAME = 'waypost://output'
 local HEIGHT = 14
 local MAX_LINES = 5000
-local MAX_LINE_CHARACTERS = 2000
 
 local namespace = api.nvim_create_namespace('waypost.output')
 local bufnr = -1
@@ -15,19 +16,9 @@ local is_blank = true
 
 ---@return integer bufnr
 local function buffer()
-  if api.nvim_buf_is_loaded(bufnr) then
-    return bufnr
+  if not api.nvim_buf_is_loaded(bufnr) then
+    bufnr, is_blank = scratch.create('output', 'waypost-output'), true
   end
-  -- `:bdelete` leaves a buffer that still holds the name.
-  if api.nvim_buf_is_valid(bufnr) then
-    api.nvim_buf_delete(bufnr, { force = true })
-  end
-  bufnr, is_blank = api.nvim_create_buf(false, true), true
-  api.nvim_buf_set_name(bufnr, NAME)
-  vim.bo[bufnr].undolevels = -1
-  vim.bo[bufnr].modifiable = false
-  vim.keymap.set('n', 'q', '<Cmd>close<CR>', { buffer = bufnr, desc = 'Close the run output' })
-  vim.bo[bufnr].filetype = 'waypost-output'
   return bufnr
 end
 
@@ -49,19 +40,6 @@ function M.open()
   api.nvim_win_set_cursor(window, { api.nvim_buf_line_count(bufnr), 0 })
 end
 
---- What a terminal would leave of the line, less its colours.
----@param line string
----@return string
-local function printable(line)
-  line = line:gsub('\27%[[%d;?]*%a', ''):gsub('%z', ''):gsub('\r+$', '')
-  line = line:match('^.*\r(.*)') or line
-  if #line > MAX_LINE_CHARACTERS then
-    local head = vim.fn.strcharpart(line, 0, MAX_LINE_CHARACTERS)
-    return head == line and line or head .. '…'
-  end
-  return line
-end
-
 --- Windows whose cursor is on the last line follow the text; the others are being read.
 ---@param lines string[]
 ---@param highlight? string
@@ -71,7 +49,7 @@ function M.append(lines, highlight, prefix)
     return
   end
   lines = vim.tbl_map(function(line)
-    return (prefix or '') .. printable(line)
+    return (prefix or '') .. format.printable(line)
   end, vim.list_slice(lines, math.max(1, #lines - MAX_LINES + 1)))
   local count = api.nvim_buf_line_count(buffer())
   local followers = vim.tbl_filter(function(window)
@@ -80,17 +58,15 @@ function M.append(lines, highlight, prefix)
 
   local first = is_blank and 0 or count
   count, is_blank = first + #lines, false
-  vim.bo[bufnr].modifiable = true
-  api.nvim_buf_set_lines(bufnr, first, -1, false, lines)
+  scratch.set_lines(bufnr, first, -1, lines)
   if highlight then
     local range = { end_row = count - 1, end_col = #lines[#lines], hl_group = highlight }
     range.invalidate, range.undo_restore = true, false
     api.nvim_buf_set_extmark(bufnr, namespace, first, 0, range)
   end
   if count > MAX_LINES then
-    api.nvim_buf_set_lines(bufnr, 0, count - MAX_LINES, false, {})
+    scratch.set_lines(bufnr, 0, count - MAX_LINES, {})
   end
-  vim.bo[bufnr].modifiable = false
 
   for _, window in ipairs(followers) do
     api.nvim_win_set_cursor(window, { math.min(count, MAX_LINES), 0 })

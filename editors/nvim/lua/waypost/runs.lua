@@ -6,8 +6,9 @@ local M = {}
 ---@field id string
 ---@field client_id integer
 ---@field workflow string Path of the workflow's file or folder.
----@field has_ended? boolean
+---@field status? string Once it has ended.
 ---@field streams table<integer, table<string, waypost.Stream>> Of unfinished steps, by step and name.
+---@field marks table<integer, waypost.Mark> Of unfinished steps.
 
 ---@type waypost.Run[] In the order in which they last started.
 local runs = {}
@@ -19,7 +20,8 @@ function M.add(id, client_id, workflow)
   runs = vim.tbl_filter(function(run)
     return run.id ~= id
   end, runs)
-  table.insert(runs, { id = id, client_id = client_id, workflow = workflow, streams = {} })
+  local run = { id = id, client_id = client_id, workflow = workflow, streams = {}, marks = {} }
+  table.insert(runs, run)
 end
 
 ---@param is_wanted fun(run: waypost.Run): boolean
@@ -32,7 +34,7 @@ end
 ---@param run waypost.Run
 ---@return boolean
 function M.is_live(run)
-  return not run.has_ended and vim.lsp.get_client_by_id(run.client_id) ~= nil
+  return not run.status and vim.lsp.get_client_by_id(run.client_id) ~= nil
 end
 
 return M

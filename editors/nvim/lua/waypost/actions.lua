@@ -1,0 +1,65 @@
+-- What the plugin does around each of the server's commands, for a lens or a user command.
+
+local buffers = require('waypost.buffers')
+local format = require('waypost.format')
+local output = require('waypost.output')
+local parameters = require('waypost.parameters')
+local server = require('waypost.server')
+
+---@type table<string, fun(client: vim.lsp.Client, argument: table, asks_all?: boolean)>
+local M = {}
+
+---@param workflow string
+---@param plan string
+local function show_plan(workflow, plan)
+  output.separate()
+  output.append({ 'Dry run of ' .. format.path(workflow) }, 'Title')
+  output.append(format.lines(plan))
+  output.open()
+end
+
+M['waypost.run'] = function(client, argument, asks_all)
+  -- A lens keeps its argument for the next time.
+  argument = vim.deepcopy(argument)
+  server.execute(client, 'waypost.describe', { uri = argument.uri }, function(workflow)
+    if not workflow then
+      return server.complain('this file is not part of a workflow')
+    end
+    parameters.ask(workflow.parameters, argument, asks_all or false, function()
+      if buffers.save_workflow(workflow.path) then
+        server.execute(client, 'waypost.run', argument, function(result)
+          if result.plan then
+            show_plan(workflow.path, result.plan)
+          end
+        end)
+      end
+    end)
+  end)
+end
+
+M['waypost.resume'] = function(client, argument)
+  server.execute(client, 'waypost.showRun', { runId = argument.runId }, function(run)
+    if buffers.save_workflow(run.workflow) then
+      server.execute(client, 'waypost.resume', argument)
+    end
+  end)
+end
+
+M['waypost.showRun'] = function(client, argument)
+  server.execute(client, 'waypost.showRun', argument, function(run)
+    require('waypost.report').open(client, run, function()
+      M['waypost.resume'](client, argument)
+    end)
+  end)
+end
+
+M['waypost.diagram'] = function(client, argument)
+  server.execute(client, 'waypost.diagram', { uri = argument.uri, page = true }, function(diagram)
+    local _, failure = vim.ui.open(diagram.page)
+    if failure then
+      server.complain(('no browser opens %s; try :WaypostMermaid'):format(diagram.page))
+    end
+  end)
+end
+
+return M

@@ -1,0 +1,57 @@
+-- How runs, steps and their text read on the screen.
+
+local M = {}
+
+local MAX_LINE_CHARACTERS = 2000
+
+--- For each status of a run or a step.
+---@type table<string, { symbol: string, highlight: string }>
+M.STATUS = {
+  running = { symbol = '▶', highlight = 'DiagnosticInfo' },
+  asking = { symbol = '?', highlight = 'DiagnosticWarn' },
+  succeeded = { symbol = '✓', highlight = 'DiagnosticOk' },
+  completed = { symbol = '✓', highlight = 'DiagnosticOk' },
+  failed = { symbol = '✗', highlight = 'DiagnosticError' },
+  cancelled = { symbol = '■', highlight = 'DiagnosticWarn' },
+  interrupted = { symbol = '■', highlight = 'DiagnosticWarn' },
+}
+
+---@param path string
+---@return string
+function M.path(path)
+  return vim.fn.fnamemodify(path, ':~:.')
+end
+
+---@param step { name: string, agent: string }
+---@return string
+function M.step(step)
+  return step.agent == 'main' and step.name or ('%s [%s]'):format(step.name, step.agent)
+end
+
+--- To put after a status. Empty for what was free.
+---@param dollars number
+---@return string
+function M.cost(dollars)
+  return dollars > 0 and (' ($%.4f)'):format(dollars) or ''
+end
+
+---@param text string
+---@return string[]
+function M.lines(text)
+  return vim.split((text:gsub('\n$', '')), '\n', { plain = true })
+end
+
+--- What a terminal would leave of the line, less its colours.
+---@param line string
+---@return string
+function M.printable(line)
+  line = line:gsub('\27%[[%d;?]*%a', ''):gsub('%z', ''):gsub('\r+$', '')
+  line = line:match('^.*\r(.*)') or line
+  if #line > MAX_LINE_CHARACTERS then
+    local head = vim.fn.strcharpart(line, 0, MAX_LINE_CHARACTERS)
+    return head == line and line or head .. '…'
+  end
+  return line
+end
+
+return M

@@ -1,0 +1,153 @@
+-- The window that shows one recorded run: its steps, prompts, replies and cost.
+
+local format = require('waypost.format')
+local history = require('waypost.history')
+local scratch = require('waypost.scratch')
+local server = require('waypost.server')
+
+local api = vim.api
+
+local M = {}
+
+---@class waypost.StepRecord
+---@field step integer
+---@field name string
+---@field agent string
+---@field kind string
+---@field status string
+---@field superseded boolean
+---@field cost_usd number
+---@field request string
+---@field output string
+---@field log string
+---@field error? string
+---@field file? string
+---@field line? integer
+
+---@class waypost.Row
+---@field text string
+---@field highlight? string
+---@field step? waypost.StepRecord
+
+--- What a step's request and output are called, by its kind.
+local HEADINGS = {
+  agent = { 'Prompt', 'Reply' },
+  chat = { 'Prompt', 'Reply' },
+  question = { 'Question', 'Answer' },
+}
+
+local namespace = api.nvim_create_namespace('waypost.report')
+
+---@type table<integer, { client_id: integer, run_id: string, rows: waypost.Row[] }> By buffer.
+local reports = {}
+
+---@param run waypost.Record
+---@return waypost.Row[]
+local function rows_of(run)
+  local rows = {}
+  local step ---@type waypost.StepRecord?
+  local function add(text, highlight)
+    for _, line in ipairs(format.lines(text)) do
+      table.insert(rows, { text = format.printable(line), highlight = highlight, step = step })
+    end
+  end
+  local function section(heading, text)
+    if text and text:find('%S') then
+      add('  ' .. heading, 'Comment')
+      for _, line in ipairs(format.lines(text)) do
+        table.insert(rows, { text = '    ' .. format.printable(line), step = step })
+      end
+    end
+  end
+
+  add(history.summary(run), 'Title')
+  local resume = history.is_stopped(run) and 'R resume   ' or ''
+  add(('<CR> go to the step   %szM fold   q close'):format(resume), 'Comment')
+  section('Result', run.result)
+  section('Error', run.error)
+  if #run.steps < run.step_count then
+    add(('The last %d of %d steps follow.'):format(#run.steps, run.step_count), 'Comment')
+  end
+  for _, record in ipairs(run.steps) do
+    add('')
+    step = record
+    local look, headings = format.STATUS[step.status], HEADINGS[step.kind] or { 'Input', 'Output' }
+    local note = format.cost(step.cost_usd) .. (step.superseded and ', set aside' or '')
+    local title = ('%s %d %s%s'):format(look.symbol, step.step, format.step(step), note)
+    add(title, step.superseded and 'Comment' or look.highlight)
+    section(headings[1], step.request)
+    section(headings[2], step.output)
+    section('Log', vim.trim(step.log) ~= vim.trim(step.output) and step.log or nil)
+    section('Error', step.error)
+  end
+  return rows
+end
+
+---@param bufnr integer
+---@param run waypost.Record
+local function draw(bufnr, run)
+  local rows = rows_of(run)
+  reports[bufnr].rows = rows
+  local lines = vim.tbl_map(function(row)
+    return row.text
+  end, rows)
+  api.nvim_buf_clear_namespace(bufnr, namespace, 0, -1)
+  scratch.set_lines(bufnr, 0, -1, lines)
+  for number, row in ipairs(rows) do
+    if row.highlight then
+      local range = { end_col = #row.text, hl_group = row.highlight }
+      api.nvim_buf_set_extmark(bufnr, namespace, number - 1, 0, range)
+    end
+  end
+end
+
+local function go_to_step()
+  local step = reports[api.nvim_get_current_buf()].rows[vim.fn.line('.')].step
+  if not (step and step.file) then
+    return server.complain('no step of the workflow is here')
+  end
+  vim.cmd.wincmd('p')
+  if vim.bo.buftype ~= '' then
+    vim.cmd('topleft split')
+  end
+  local bufnr = vim.fn.bufadd(step.file)
+  vim.bo[bufnr].buflisted = true
+  api.nvim_set_current_buf(bufnr)
+  vim.fn.cursor(step.line, 1)
+end
+
+---@param client vim.lsp.Client
+---@param run waypost.Record
+---@param resume fun()
+function M.open(client, run, resume)
+  local bufnr = scratch.open('run/' .. run.run_id, 'waypost-run')
+  reports[bufnr] = { client_id = client.id, run_id = run.run_id, rows = {} }
+  api.nvim_create_autocmd('BufUnload', {
+    buffer = bufnr,
+    callback = function()
+      reports[bufnr] = nil
+    end,
+  })
+  vim.bo.shiftwidth = 2
+  local window = vim.wo[0][0]
+  window.foldmethod, window.foldignore, window.foldnestmax, window.foldlevel = 'indent', '', 1, 1
+  window.breakindent = true
+  vim.keymap.set('n', '<CR>', go_to_step, { buffer = bufnr, desc = 'Go to this step' })
+  vim.keymap.set('n', 'R', resume, { buffer = bufnr, desc = 'Resume this run' })
+  draw(bufnr, run)
+end
+
+---@param client vim.lsp.Client
+function M.refresh(client)
+  for bufnr, report in pairs(reports) do
+    if report.client_id == client.id then
+      server.execute(client, 'waypost.showRun', { runId = report.run_id }, function(run)
+        if reports[bufnr] then
+          draw(bufnr, run)
+        end
+      end)
+    end
+  end
+end
+
+return M
