@@ -44,6 +44,14 @@ fn nothing_of_a_script_is_run() {
 }
 
 #[test]
+fn a_run_shows_a_syntax_error_and_starts_all_the_same() {
+    let project = Project::with("flow/START.sh", "echo '<result>done</result>'\n");
+    project.write("flow/LATER.sh", "fi\n");
+    let ran = project.waypost(&["run", "flow"]).exits(0).says("error[shell-syntax]");
+    assert_eq!(ran.stdout.trim(), "done");
+}
+
+#[test]
 #[ignore = "needs shellcheck"]
 fn the_sample_in_the_rule_s_documentation_is_flagged_as_shown() {
     let explained = Project::new().waypost(&["explain", "shellcheck"]).exits(0).stdout;

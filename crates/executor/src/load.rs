@@ -10,7 +10,7 @@ use waypost_formats::suggest::did_you_mean;
 use waypost_formats::{
     Disk, Files, Format, LoadOptions, Location, Platform, Workflow, is_searched,
 };
-use waypost_lint::Finding;
+use waypost_lint::{Finding, ShellChecker};
 use waypost_settings::Lookup;
 use waypost_syntax::{LineIndex, Unit};
 
@@ -55,6 +55,22 @@ impl fmt::Debug for Checked {
 impl Checked {
     /// Refuses what the format's own runner would refuse.
     pub fn load(target: &Target, platform: Platform, lookup: &Lookup) -> Result<Self, Error> {
+        Self::load_with(target, platform, lookup, |_| Vec::new())
+    }
+
+    /// Also has bash read the scripts, so that a slip in a late one shows before anything is spent.
+    pub(crate) fn load_for_launch(target: &Target, lookup: &Lookup) -> Result<Self, Error> {
+        Self::load_with(target, Platform::default(), lookup, |workflow| {
+            ShellChecker::new(false).check(workflow)
+        })
+    }
+
+    fn load_with(
+        target: &Target,
+        platform: Platform,
+        lookup: &Lookup,
+        check_more: fn(&Workflow) -> Vec<Finding>,
+    ) -> Result<Self, Error> {
         let settings = match Disk.kind(&target.scope) {
             Some(_) => lookup.settings_of(&target.scope, &Disk)?,
             // A bundled workflow is no file of the project.
@@ -70,6 +86,8 @@ impl Checked {
         if findings.iter().any(|finding| finding.is_fatal) {
             return Err(Error::Refused(Box::new(Self { workflow, findings })));
         }
+        findings.extend(check_more(&workflow));
+        findings.sort_by_key(|finding| finding.location);
         settings.adjust(&mut findings);
         Ok(Self { workflow, findings })
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use waypost_formats::notation::Defaults;
-use waypost_formats::{Disk, Format, Model, Platform};
+use waypost_formats::{Disk, Format, Model};
 use waypost_settings::{Lookup, Settings};
 
 use crate::load::find_target;
@@ -39,7 +39,7 @@ impl Plan {
     pub(crate) fn for_resume(mut launch: Launch) -> Result<Self, Error> {
         let target = find_target(&launch.directory, &launch.target)?;
         let lookup = Lookup::new(&launch.directory);
-        let checked = Checked::load(&target, Platform::default(), &lookup)?;
+        let checked = Checked::load_for_launch(&target, &lookup)?;
         // A name may mean another file by the time of a resume.
         if target.state.is_none() && launch.directory.join(&launch.target) != target.scope {
             launch.target = target.scope;
