@@ -146,6 +146,11 @@ impl Workflow {
         }
     }
 
+    /// Whether a script that is handed `variable` has one called `name` that the outline misses.
+    pub fn hides_variable(&self, variable: &str, name: &str) -> bool {
+        self.as_raymond().is_some_and(|it| raymond::notation::hides_variable(it, variable, name))
+    }
+
     /// The method whose block a statement at `offset` would stand in, as for [`Home::BlockOf`].
     pub fn block_at(&self, file: FileId, offset: usize) -> Option<&str> {
         let before = &self.sources[file].text[..offset];

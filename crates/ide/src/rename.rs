@@ -65,7 +65,16 @@ pub fn rename(
         change.edits.push(Edit { location, text: new.to_owned() });
     }
     let renamed = change.preview(workflow, files).map_err(|error| error.to_string())?;
-    check_outcome(workflow, &renamed, new, change.edits.len()).map(|()| Some(change))
+    check_outcome(workflow, &renamed, new, change.edits.len())?;
+    if matches!(symbol, Symbol::Place(_)) {
+        if workflow.hides_variable(old, new) {
+            return Err(format!("the name `{new}` is taken in the worker's script"));
+        }
+        if renamed.hides_variable(new, old) {
+            return Err(format!("the worker's script has `{old}` where a rename cannot reach it"));
+        }
+    }
+    Ok(Some(change))
 }
 
 fn renameable(
@@ -125,27 +134,36 @@ fn check_outcome(
     edits: usize,
 ) -> Result<(), String> {
     if after.faults.len() > before.faults.len() {
-        let is_old = |fault: &Fault| before.faults.iter().any(|it| it.message == fault.message);
-        let fault = after.faults.iter().find(|it| !is_old(it)).unwrap_or(&after.faults[0]);
+        let old: HashSet<_> = before.faults.iter().map(|it| it.message.to_string()).collect();
+        let is_new = |fault: &&Fault| !old.contains(&fault.message.to_string());
+        let fault = after.faults.iter().find(is_new).unwrap_or(&after.faults[0]);
         return Err(format!("`{new}` cannot be the name: {}", fault.message));
     }
     if after.outline.entries.len() < before.outline.entries.len() {
         return Err(format!("no run could begin any more, if this were named `{new}`"));
     }
-    let in_doubt = |workflow: &Workflow| {
-        let resolutions = workflow.outline.references.iter().map(|it| &it.resolution);
-        resolutions
-            .filter(|it| !matches!(it, Resolution::Definition(_) | Resolution::Place(_)))
-            .count()
+    let in_doubt = |workflow| {
+        use Resolution::{Ambiguous, Invalid, Unknown};
+        count_references(workflow, |it| matches!(it, Ambiguous(_) | Unknown(_) | Invalid(_)))
     };
     let reads_alike = after.outline.definitions.len() == before.outline.definitions.len()
         && in_doubt(after) <= in_doubt(before)
         && mentions(after, new) >= mentions(before, new) + edits;
-    if reads_alike {
-        Ok(())
-    } else {
-        Err(format!("`{new}` would not be read as this name everywhere"))
+    if !reads_alike {
+        return Err(format!("`{new}` would not be read as this name everywhere"));
     }
+    // A variable may capture the shell's `${HOME}`, and a step a variable's `${job.status}`.
+    let to_places = |workflow| count_references(workflow, |it| matches!(it, Resolution::Place(_)));
+    if after.outline.references.len() > before.outline.references.len()
+        || to_places(after) < to_places(before)
+    {
+        return Err(format!("text that now means something else would be read as `{new}`"));
+    }
+    Ok(())
+}
+
+fn count_references(workflow: &Workflow, counts: fn(&Resolution) -> bool) -> usize {
+    workflow.outline.references.iter().filter(|it| counts(&it.resolution)).count()
 }
 
 /// How many declarations and working references have this name.

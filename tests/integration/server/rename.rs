@@ -137,3 +137,38 @@ fn cogs_that_one_setting_picks_are_renamed_together() {
     rename(&mut editor, ROAST, "run: :mo‸re", "rest").unwrap();
     assert_eq!(editor.text(ROAST), text.replace(":ls", ":list").replace(":more", ":rest"));
 }
+
+#[test]
+fn a_rename_that_would_change_the_meaning_of_other_text_is_refused() {
+    let project = samples::project();
+    let mut editor = samples::opened(Editor::modern(&project));
+    editor.replace(RIG, "${input}", "${log.status}");
+    editor.replace(RAYMOND, "Do {{item}}", "Do {{item}} {{later}}");
+    for (path, marked, new) in
+        [(RIG, "${l‸og}", "HOME"), (RIG, "name: co‸unt", "log"), (RAYMOND, "{{it‸em}}", "later")]
+    {
+        let refusal = rename(&mut editor, path, marked, new).unwrap_err();
+        assert!(refusal.contains("now means something else"), "{new}: {refusal}");
+    }
+    editor.replace(RAYMOND, "Tâche", "<reset-workflow>../raymond.yaml/WORK</reset-workflow>");
+    assert!(rename(&mut editor, RAYMOND, "WO‸RK:", "JOB").unwrap_err().contains("everywhere"));
+}
+
+#[test]
+fn a_fork_s_attribute_is_renamed_in_all_of_its_worker_s_script_or_not_at_all() {
+    let project = Project::new();
+    let mut editor = Editor::modern(&project);
+    let mut attempt = |sh: &str, ps1: &str| {
+        let start = "START: {prompt: '<fork next=\"START\" item=\"a\">JOB</fork>'}";
+        editor
+            .open(RAYMOND, &format!("states:\n  {start}\n  JOB:\n    sh: {sh}\n    ps1: {ps1}\n"));
+        rename(&mut editor, RAYMOND, "it‸em=\"a", "job")
+    };
+    for sh in ["item=${item:-x}", "echo ${#item}", "echo $((item + 1))", "ls; read -r item"] {
+        assert!(attempt(sh, "ls").unwrap_err().contains("cannot reach"), "{sh}");
+    }
+    assert!(attempt("echo $item", "echo $env:item").unwrap_err().contains("cannot reach"));
+    assert!(attempt("job=1 make $item", "ls").unwrap_err().contains("taken"));
+    attempt("echo \"item=$item for item\" --item=$((items + $item))", "ls").unwrap();
+    assert!(editor.text(RAYMOND).contains("\"item=$job for item\" --item=$((items + $job))"));
+}

@@ -1,8 +1,10 @@
 //! Raymond's marks, hints and snippets.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::tags::{self, Tag};
 use super::transitions::without_comments;
-use super::{Scope, State, template};
+use super::{Lookup, Scope, State, template};
 use crate::FileId;
 use crate::notation::{
     Defaults, Hint, Home, Mark, MarkKind, Marker, Snippet, describe_timeout, snippet,
@@ -15,6 +17,7 @@ pub(crate) fn marks(
     source: &str,
     variables: &[Variable],
 ) -> Vec<Mark> {
+    let docs: FxHashMap<_, _> = variables.iter().map(|it| (&*it.name, it.doc)).collect();
     let mut marks = Vec::new();
     let states = scope.states.iter().chain(&scope.foreign_states);
     for state in states.filter(|state| state.location.file == file) {
@@ -22,9 +25,8 @@ pub(crate) fn marks(
         for text in state.templates() {
             let mut marker = Marker::new(text, source, &mut marks);
             for range in template::placeholders(text) {
-                let name = &text[range.start + 2..range.end - 2];
-                if let Some(variable) = variables.iter().find(|it| *it.name == *name) {
-                    marker.mark(range, MarkKind::Variable, variable.doc);
+                if let Some(doc) = docs.get(&text[range.start + 2..range.end - 2]) {
+                    marker.mark(range, MarkKind::Variable, doc);
                 }
             }
         }
@@ -57,6 +59,42 @@ pub(crate) fn hints(scope: &Scope, defaults: &Defaults) -> Vec<Hint> {
         Hint::of(state.location, [model.map(str::to_owned), Some(timeout), implicit])
     };
     scope.states.iter().filter(|state| !state.is_faulty).filter_map(hint).collect()
+}
+
+/// Whether the script of a worker that gets `variable` has a variable `name`, other than as `$name`.
+pub(crate) fn hides_variable(scope: &Scope, variable: &str, name: &str) -> bool {
+    let states = || scope.states.iter().chain(&scope.foreign_states);
+    let forks = states().flat_map(|state| state.policy.rules.iter().chain(&state.tags));
+    let forks = forks.filter(|it| it.worker_variables().any(|it| *it.name.text == *variable));
+    let workers: FxHashSet<_> = forks
+        .filter_map(|fork| match scope.lookup(&fork.target.as_ref()?.text) {
+            Lookup::Found(id) => Some(&scope.states[id].name),
+            _ => None,
+        })
+        .collect();
+    let scripts = states().filter(|state| !state.is_prompt() && workers.contains(&state.name));
+    scripts.flat_map(|state| state.text.lines()).any(|line| {
+        line.match_indices(name).any(|(at, _)| is_variable(&line[..at], &line[at + name.len()..]))
+    })
+}
+
+/// Judges a word of a script by the rest of its line.
+fn is_variable(before: &str, after: &str) -> bool {
+    const SETTERS: [&str; 7] = ["declare", "export", "for", "local", "read", "readonly", "unset"];
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    if before.ends_with(is_in_word) || after.starts_with(is_in_word) {
+        return false;
+    }
+    let command = before.rsplit([';', '&', '|', '(', '{']).next().unwrap_or(before);
+    let mut words = command.split_whitespace().filter(|it| !it.starts_with('-'));
+    let is_set = match words.find(|it| !["do", "else", "then", "while"].contains(it)) {
+        Some(word) => SETTERS.contains(&word) && before.ends_with(' '),
+        None => after.starts_with('=') || after.starts_with("+="),
+    };
+    is_set
+        || before.rfind("((") > before.rfind("))")
+        || ["${#", "${!", "env:", "Env:", "ENV:"].iter().any(|it| before.ends_with(it))
+        || before.ends_with('%') && after.starts_with(['%', ':'])
 }
 
 const STATE: Home = Home::EntryOf("states");
