@@ -1,5 +1,7 @@
 //! Colours for what the file's own language takes for mere text.
 
+use std::collections::BTreeSet;
+
 use waypost_formats::notation::MarkKind;
 use waypost_formats::outline::{Naming, Resolution, Role};
 use waypost_formats::{FileId, Workflow};
@@ -8,10 +10,10 @@ use waypost_syntax::Span;
 /// In the order of the text, with no overlaps.
 pub fn highlighting(workflow: &Workflow, file: FileId) -> Vec<(Span, MarkKind)> {
     let outline = &workflow.outline;
-    let is_group = |place| outline.groups.iter().any(|group| group.location == place);
+    let groups: BTreeSet<_> = outline.groups.iter().map(|group| group.location).collect();
     let references = outline.references.iter().filter_map(|reference| {
         let kind = match reference.resolution {
-            Resolution::Place(place) if is_group(place) => MarkKind::Namespace,
+            Resolution::Place(place) if groups.contains(&place) => MarkKind::Namespace,
             Resolution::External { .. } => MarkKind::Namespace,
             Resolution::Place(_) => MarkKind::Variable,
             Resolution::Definition(_) if reference.role == Role::Variable => MarkKind::Variable,

@@ -1,5 +1,7 @@
 //! A file's table of contents.
 
+use std::collections::HashMap;
+
 use waypost_formats::outline::{Definition, DefinitionKind};
 use waypost_formats::{Location, Workflow};
 use waypost_syntax::Span;
@@ -10,11 +12,11 @@ pub struct Item<'a> {
     pub name_span: Span,
     /// It holds `name_span`.
     pub extent: Span,
-    /// The index of an earlier item.
+    /// The index of an earlier item, whose extent holds this one's.
     pub parent: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ItemKind {
     Definition(DefinitionKind),
     Variable,
@@ -22,19 +24,23 @@ pub enum ItemKind {
 }
 
 /// For each file of the workflow, its items.
-pub fn structure(workflow: &Workflow) -> Vec<Vec<Item<'_>>> {
+pub fn structure<'a>(workflow: &'a Workflow) -> Vec<Vec<Item<'a>>> {
     let outline = &workflow.outline;
     let mut files: Vec<Vec<Item<'_>>> = workflow.sources.iter().map(|_| Vec::new()).collect();
-    let mut add = |name, kind, Location { file, span }, extent: Span, parent| {
-        let items: &mut Vec<_> = &mut files[file];
-        // What an alias brings in is written elsewhere.
-        let extent = if extent.contains(span) { extent } else { span };
-        items.push(Item { name, kind, name_span: span, extent, parent });
-        items.len() - 1
+    let mut listed = HashMap::new();
+    // What an alias brings in is written elsewhere, and is listed once.
+    let mut add = |name: &'a str, kind, location: Location, extent: Span, parent: Option<usize>| {
+        let (items, name_span) = (&mut files[location.file], location.span);
+        *listed.entry((location, kind)).or_insert_with(|| {
+            let name = if name.trim().is_empty() { "(unnamed)" } else { name };
+            let extent = if extent.contains(name_span) { extent } else { name_span };
+            let parent = parent.filter(|&parent| items[parent].extent.contains(extent));
+            items.push(Item { name, kind, name_span, extent, parent });
+            items.len() - 1
+        })
     };
     let mut indices = Vec::new();
     for Definition { name, kind, location, extent, parent, .. } in &outline.definitions {
-        let name = if name.trim().is_empty() { "(unnamed)" } else { &**name };
         let parent = parent.map(|parent| indices[parent]);
         indices.push(add(name, ItemKind::Definition(*kind), *location, extent.span, parent));
     }

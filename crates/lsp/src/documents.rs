@@ -13,7 +13,7 @@ use waypost_formats::{
     Disk, FileId, Files, Format, LoadOptions, MAX_FILE_BYTES, PathKind, Recognition, Source,
     Workflow, may_be_workflow, root_of,
 };
-use waypost_settings::{Lookup, Settings, SettingsError};
+use waypost_settings::{Lookup, Settings, SettingsError, project_folders};
 use waypost_syntax::Unit;
 
 use crate::convert;
@@ -194,7 +194,13 @@ impl Documents {
             let is_edited = self.buffers.get(root).is_some_and(|buffer| buffer.is_edited);
             if is_edited { Recognition::As(format) } else { Recognition::Lenient }
         });
-        load(Recognition::Strict).or_else(|| load(fallback?))
+        let workflow = load(Recognition::Strict).or_else(|| load(fallback?))?;
+        if workflow.format() == Format::Raymond {
+            // Its hints come from a file that loading does not read.
+            project_folders(&self.directory_for(root), self)
+                .for_each(|folder| self.disk.watch(&folder.join(".raymond/config.toml")));
+        }
+        Some(workflow)
     }
 
     /// One of the workflow's files whose buffer differs from what is saved.

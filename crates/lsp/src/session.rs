@@ -1,6 +1,6 @@
 //! What the server knows once the client has introduced itself, and the work that it does unasked.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -73,7 +73,11 @@ impl Session {
     }
 
     pub(crate) fn touch(&self, uri: &Url) {
-        self.tell(News::Touched(path_of(uri)));
+        let path = path_of(uri);
+        if path.ends_with(waypost_settings::FILE_NAME) {
+            self.refresh(Refreshes { lenses: false, tokens: false, ..self.abilities.refreshes });
+        }
+        self.tell(News::Touched(path));
         self.edited.notify_one();
     }
 
@@ -158,7 +162,7 @@ impl Session {
         self.documents.settings_of(&workflow.path).unwrap_or_default().uses_shellcheck.into()
     }
 
-    fn is_excluded(&self, path: &Path) -> bool {
+    pub(crate) fn is_excluded(&self, path: &Path) -> bool {
         let kind = self.documents.kind(path).unwrap_or(PathKind::File);
         self.documents.settings_of(path).is_ok_and(|settings| settings.excludes(path, kind))
     }
@@ -178,6 +182,13 @@ impl Session {
         settings.adjust(&mut notes);
         findings.extend(notes.into_iter().filter(|note| note.severity > Severity::Info));
         findings.sort_by_key(|finding| finding.location);
+        // One state of a folder may be excluded too.
+        let mut excluded = HashMap::new();
+        findings.retain(|Finding { location, .. }| {
+            let is_excluded =
+                || settings.excludes(&workflow.sources[location.file].path, PathKind::File);
+            !*excluded.entry(location.file).or_insert_with(is_excluded)
+        });
         findings
     }
 }

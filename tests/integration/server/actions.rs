@@ -117,3 +117,15 @@ fn a_file_is_created_only_by_a_client_that_can() {
     choose(&mut editor, "f/START.md", "NE‸XT", "Create");
     assert_ne!(project.read("f/NEXT.md"), "");
 }
+
+#[test]
+fn fix_all_goes_on_to_what_a_fix_brings_to_light() {
+    let project = samples::project();
+    let mut editor = Editor::modern(&project);
+    let right =
+        "states:\n  START: {prompt: <goto>CHECK</goto>}\n  CHECK: {prompt: <result>a</result>}\n";
+    editor.open(RAYMOND, &right.replacen("prompt: <goto>CHECK", "promt: <goto>CHEK", 1));
+    let all = actions(&mut editor, RAYMOND, "‸", Some("source.fixAll"));
+    editor.apply(&all[0]["edit"]);
+    assert_eq!(editor.text(RAYMOND), right);
+}

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use super::samples::{self, BERNSTEIN, RAYMOND, RIG, ROAST};
 use super::{BROKEN_LINK, FLOW, NOTHING};
 use crate::support::Project;
@@ -69,4 +71,29 @@ fn a_shell_error_comes_after_the_keystroke_and_stays_in_place() {
         editor.edit(path, &[(0..0, "# Moved down.\n")]);
         assert_eq!(editor.findings(path), found);
     }
+}
+
+#[test]
+fn an_excluded_state_of_a_folder_gets_no_findings() {
+    let project = Project::with("f/START.md", "<goto>END</goto>\n");
+    project.write("f/DRAFT.md", "<goto>LATER</goto>\n");
+    project.write("waypost.toml", "exclude = ['DRAFT.md']\n");
+    let mut editor = Editor::start(&project);
+    editor.open_saved("f/DRAFT.md");
+    assert_eq!(editor.findings("f/DRAFT.md"), NOTHING);
+    assert_eq!(editor.findings("f/START.md"), ["missing-target END"]);
+}
+
+#[test]
+fn hints_are_asked_for_again_when_their_settings_change() {
+    let project = samples::project();
+    let capabilities = json!({"workspace": {"inlayHint": {"refreshSupport": true}}});
+    let mut editor = Editor::capable_of(&project, capabilities);
+    editor.open_saved(RAYMOND);
+    assert_eq!(editor.findings(RAYMOND), NOTHING);
+    project.write(".raymond/config.toml", "[raymond]\nmodel = 'haiku'\n");
+    let request = editor.asked("workspace/inlayHint/refresh");
+    editor.reply(&request, json!(null));
+    editor.open("waypost.toml", "default_agent = 'pi'\n");
+    assert_ne!(editor.asked("workspace/inlayHint/refresh")["id"], request["id"]);
 }

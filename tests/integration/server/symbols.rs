@@ -55,3 +55,15 @@ fn a_search_covers_closed_files_and_unsaved_edits() {
         ]
     );
 }
+
+#[test]
+fn what_an_alias_repeats_is_listed_and_hinted_once() {
+    let project = samples::project();
+    let mut editor = Editor::modern(&project);
+    let first = "&first {name: a, loop_over: input, loop_body: {name: each, command: ls}}";
+    editor.open(RIG, &format!("name: r\nsteps:\n  - {first}\n  - {{<<: *first, name: b}}\n"));
+    let symbols = editor.ask("textDocument/documentSymbol", RIG, json!({})).unwrap();
+    assert_eq!(tree(&symbols), "a [each], b");
+    let hints = editor.ask("textDocument/inlayHint", RIG, json!({"range": symbols[0]["range"]}));
+    assert_eq!(hints.unwrap().as_array().unwrap().len(), 1);
+}

@@ -1,7 +1,5 @@
 //! Quick fixes, and the action that applies all the certain ones.
 
-use std::collections::HashSet;
-
 use lsp_types::*;
 use waypost_formats::Location;
 use waypost_formats::edit::{Change, Edit};
@@ -63,9 +61,12 @@ fn quick_fixes(view: &View<'_>, fixer: &Fixer<'_>, finding: &Finding) -> Vec<Cod
 
 fn fix_all(view: &View<'_>) -> Option<CodeAction> {
     let (workflow, documents) = (view.workflow, &view.session.documents);
-    let rules: HashSet<_> = view.session.findings(workflow).iter().map(|it| it.rule).collect();
+    if view.session.is_excluded(&workflow.sources[view.file].path) {
+        return None;
+    }
+    let settings = documents.settings_of(&workflow.path).unwrap_or_default();
     let is_wanted =
-        |finding: &Finding| finding.location.file == view.file && rules.contains(finding.rule);
+        |finding: &Finding| finding.location.file == view.file && !settings.is_off(finding.rule);
     let copy = Change::default().preview(workflow, documents).ok()?;
     let fixed = waypost_lint::fix_all(copy, documents, &is_wanted).workflow;
     let (old, new) = (&workflow.sources[view.file].text, &fixed.sources.get(view.file)?.text);

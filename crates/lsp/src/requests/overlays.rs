@@ -42,6 +42,9 @@ pub(crate) fn hints(view: &View<'_>, range: Range) -> Vec<InlayHint> {
     let defaults = waypost_executor::defaults(workflow.format(), &directory, &settings);
     let mut hints = workflow.hints(&defaults);
     hints.retain(|hint| hint.location.file == view.file && span.touches(hint.location.span.end()));
+    // What an anchor holds turns up once for each alias.
+    hints.sort_by_key(|hint| hint.location);
+    hints.dedup_by_key(|hint| hint.location);
     let text = &workflow.sources[view.file].text;
     let hint = |Hint { location, label }| {
         // A hint reads better after `NAME:` or `cmd(:name)` than inside them.
