@@ -6,6 +6,7 @@ mod support;
 
 mod bernstein;
 mod catalog;
+mod diagrams;
 mod durability;
 mod examples;
 mod helix;

@@ -6,14 +6,15 @@
 use dugong::graphlib::{Graph, GraphOptions};
 use dugong::{EdgeLabel, GraphLabel, LayoutError, NodeLabel, Point, WorkControl, WorkError};
 
-use crate::drawing::NodeKind;
-use crate::figure::{Figure, Size};
+use crate::figure::{Figure, Link, Size};
 
 const MAX_SHAPES: usize = 5000;
 /// In `dugong`'s units. Counting work, and not time, gives the same result on every machine.
-const MAX_WORK: usize = 200_000_000;
+const MAX_WORK: usize = 40_000_000;
 /// A picture wider than this, and much wider than it is tall, reads better sideways.
 const WIDE: f64 = 1800.0;
+/// A picture up to this wide fits beside an editor, and is not worth narrowing.
+const NARROW: f64 = 700.0;
 /// How far a loop stands out from its shape.
 pub(crate) const LOOP_REACH: f64 = 24.0;
 
@@ -55,15 +56,31 @@ impl Layout {
         if figure.shapes.len() > MAX_SHAPES {
             return Err(Undrawable::TooLarge(figure.shapes.len()));
         }
-        let upright = Self::flowing(figure, false)?;
-        if upright.size.width < WIDE.max(5.0 * upright.size.height) {
-            return Ok(upright);
+        let mut layout = Self::flowing(figure, false, None)?;
+        let Size { width, height } = layout.size;
+        if width > WIDE.max(5.0 * height) {
+            return Self::flowing(figure, true, None);
         }
-        Self::flowing(figure, true)
+        // With each step centred above its successors, a chain with side exits drifts into a
+        // staircase. Lining them up on the left or on the right straightens it.
+        for side in ["UL", "UR"] {
+            if layout.size.width > NARROW {
+                let aligned = Self::flowing(figure, false, Some(side))?;
+                if aligned.size.width < 0.7 * layout.size.width {
+                    layout = aligned;
+                }
+            }
+        }
+        Ok(layout)
     }
 
-    fn flowing(figure: &Figure<'_>, is_sideways: bool) -> Result<Self, Undrawable> {
+    fn flowing(
+        figure: &Figure<'_>,
+        is_sideways: bool,
+        side: Option<&str>,
+    ) -> Result<Self, Undrawable> {
         let mut layers = layers(figure, is_sideways);
+        layers.graph_mut().align = side.map(str::to_owned);
         dugong::layout_controlled(&mut layers, &mut Budget(MAX_WORK)).map_err(
             |error| match error {
                 LayoutError::Work(_) => Undrawable::TooTangled,
@@ -80,17 +97,21 @@ impl Layout {
         let shapes: Vec<_> = shapes.collect();
         let links = figure.links.iter().enumerate().map(|(id, link)| {
             let size = link.label_size().turned_if(is_sideways);
-            let (from, to) = (shape_key(link.from), shape_key(link.to));
-            let (waypoints, centre) = match layers.edge(&from, &to, Some(&id.to_string())) {
+            let (upper, lower) = edge_keys(link);
+            let (mut waypoints, centre) = match layers.edge(&upper, &lower, Some(&id.to_string())) {
                 Some(EdgeLabel { points, x, y, .. }) => {
                     (points[1..points.len() - 1].to_vec(), x.zip(*y).map(|(x, y)| Point { x, y }))
                 }
+                // Loops are left out of the layers.
                 None => {
                     let Area { centre, size: own } = shapes[link.from];
                     let x = centre.x + (own.width + size.width) / 2.0 + LOOP_REACH;
                     (Vec::new(), Some(Point { x, ..centre }))
                 }
             };
+            if link.is_backward {
+                waypoints.reverse();
+            }
             let label = centre.filter(|_| size.width > 0.0).map(|centre| Area { centre, size });
             Course { waypoints, label }
         });
@@ -106,9 +127,14 @@ impl Layout {
 
 fn layers(figure: &Figure<'_>, is_sideways: bool) -> Layers {
     let Figure { shapes, links } = figure;
-    let mut has_frame = vec![false; shapes.len()];
-    shapes.iter().filter_map(|shape| shape.node.parent).for_each(|id| has_frame[id] = true);
-    let compound = has_frame.contains(&true);
+    // How many levels are nested in each shape. A parent comes before its children.
+    let mut levels = vec![0; shapes.len()];
+    for (id, shape) in shapes.iter().enumerate().rev() {
+        if let Some(parent) = shape.node.parent {
+            levels[parent] = levels[parent].max(levels[id] + 1);
+        }
+    }
+    let compound = levels.iter().any(|&count| count > 0);
     let mut layers = Layers::new(GraphOptions { multigraph: true, compound, directed: true });
     layers.set_graph(GraphLabel {
         nodesep: if is_sideways { 14.0 } else { 28.0 },
@@ -126,16 +152,12 @@ fn layers(figure: &Figure<'_>, is_sideways: bool) -> Layers {
         size.width += 2.0 * (LOOP_REACH + label.width);
         size.height = size.height.max(label.height);
     }
-    // Cycles are broken by a search from the first node, so the start has to be that.
-    let mut order: Vec<_> = (0..shapes.len()).collect();
-    order.sort_by_key(|&id| shapes[id].node.kind != NodeKind::Start);
-    for id in order {
-        let Size { width, height } = sizes[id];
+    for (id, Size { width, height }) in sizes.into_iter().enumerate() {
         layers.set_node(shape_key(id), NodeLabel { width, height, ..NodeLabel::default() });
     }
     for (id, shape) in shapes.iter().enumerate() {
         let mut outermost = shape_key(id);
-        if has_frame[id] {
+        if levels[id] > 0 {
             layers.set_parent(outermost, frame_key(id));
             outermost = frame_key(id);
         }
@@ -146,14 +168,21 @@ fn layers(figure: &Figure<'_>, is_sideways: bool) -> Layers {
     for (id, link) in links.iter().enumerate().filter(|(_, link)| !link.is_loop()) {
         let Size { width, height } = link.label_size().turned_if(is_sideways);
         let weight = if link.is_dashed { 1.0 } else { 2.0 };
-        let edge = EdgeLabel { width, height, weight, ..EdgeLabel::default() };
-        let (from, to) = (shape_key(link.from), shape_key(link.to));
-        layers.set_edge_named(from, to, Some(id.to_string()), Some(edge));
+        // What follows a step goes below all that is nested in it.
+        let leaves_frame = !link.is_backward && shapes[link.to].node.parent != Some(link.from);
+        let minlen = if leaves_frame { 1 + levels[link.from] } else { 1 };
+        let edge = EdgeLabel { width, height, weight, minlen, ..EdgeLabel::default() };
+        let (upper, lower) = edge_keys(link);
+        layers.set_edge_named(upper, lower, Some(id.to_string()), Some(edge));
     }
     layers
 }
 
-/// With a letter, since `dugong` takes keys that are numbers out of their order.
+fn edge_keys(link: &Link) -> (String, String) {
+    let (from, to) = (shape_key(link.from), shape_key(link.to));
+    if link.is_backward { (to, from) } else { (from, to) }
+}
+
 fn shape_key(id: usize) -> String {
     format!("s{id}")
 }

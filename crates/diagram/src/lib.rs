@@ -3,6 +3,7 @@
 //! `drawing` decides which boxes and arrows there are. For a [`Picture`], `figure` gives them their
 //! looks and sizes, `layout` places them, `route` bends the arrows, and `svg` writes it all down.
 
+mod depth;
 mod drawing;
 mod figure;
 mod layout;
@@ -12,6 +13,8 @@ mod page;
 mod picture;
 mod route;
 mod svg;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use layout::Undrawable;

@@ -1,13 +1,16 @@
-// The script of the HTML page, where it follows viewer.js in one module.
-/* global Viewer */
+// The script of the HTML page. The page can load nothing, so it hands the viewer over itself.
 
-const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-const svg = main.innerHTML;
-new Viewer(main, {
-  onSelect(id) {
-    const chosen = document.getElementById(`step-${id}`) ?? document.querySelector("section");
-    for (const section of document.querySelectorAll("section")) {
-      section.hidden = section !== chosen;
-    }
-  },
-}).show(svg);
+/** @param {typeof import("./viewer.js").Viewer} Viewer */
+export function startPage(Viewer) {
+  const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+  const svg = main.innerHTML;
+  const viewer = new Viewer(main, {
+    onSelect(id) {
+      const chosen = document.getElementById(`step-${id}`) ?? document.querySelector("section");
+      for (const section of document.querySelectorAll("section")) {
+        section.hidden = section !== chosen;
+      }
+    },
+  });
+  viewer.show(svg);
+}

@@ -9,7 +9,8 @@ use crate::picture::{Node, Picture};
 use crate::text::Escaped;
 
 const STYLE: &str = concat!(include_str!("picture.css"), include_str!("page.css"));
-const SCRIPT: &str = concat!(include_str!("viewer.js"), include_str!("page.js"));
+const SCRIPT: &str =
+    concat!(include_str!("viewer.js"), include_str!("page.js"), "startPage(Viewer);");
 
 pub(crate) fn page(picture: &Picture) -> String {
     let mut steps = String::new();
@@ -23,7 +24,8 @@ pub(crate) fn page(picture: &Picture) -> String {
         );
     }
     let (title, svg) = (Escaped(&picture.title), &picture.svg);
-    let script_digest = BASE64_STANDARD.encode(Sha256::digest(SCRIPT));
+    // A browser hashes the script with LF, and Git may have checked it out with CRLF.
+    let script_digest = BASE64_STANDARD.encode(Sha256::digest(SCRIPT.replace("\r\n", "\n")));
     format!(
         r#"<!doctype html>
 <html lang="en">

@@ -9,7 +9,7 @@ use crate::drawing::NodeKind;
 use crate::figure::{Figure, ICON_WIDTH, Link, PADDING, REMARK_HEIGHT, Shape, Size};
 use crate::layout::{Area, Layout};
 use crate::route::{Route, Segment, routes};
-use crate::text::{Caption, Escaped, LINE_HEIGHT};
+use crate::text::{COLUMN_WIDTH, Caption, Escaped, LINE_HEIGHT};
 
 const STYLE: &str = include_str!("picture.css");
 
@@ -20,7 +20,7 @@ pub(crate) fn svg(figure: &Figure<'_>, layout: &Layout) -> String {
 
 /// A picture of one line of text.
 pub(crate) fn notice(text: &str) -> String {
-    let size = Size { width: text.len() as f64 * 7.3 + 40.0, height: 60.0 };
+    let size = Size { width: text.len() as f64 * COLUMN_WIDTH + 40.0, height: 60.0 };
     document(size, format_args!(r#"<text x="20" y="34">{}</text>"#, Escaped(text)))
 }
 
@@ -42,14 +42,15 @@ struct Canvas<'a> {
 impl Display for Canvas<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let Self { figure, layout } = self;
-        for &frame in &layout.frames {
-            writeln!(out, r#"<rect class="frame" {} rx="12"/>"#, bounds(self.turned(frame)))?;
-        }
         for (link, route) in figure.links.iter().zip(routes(figure, layout)) {
             self.arrow(out, link, &route)?;
         }
         for (link, course) in figure.links.iter().zip(&layout.links) {
             course.label.map_or(Ok(()), |area| label(out, link, self.turned(area)))?;
+        }
+        // Over the labels, so that their backgrounds take the same tint.
+        for &frame in &layout.frames {
+            writeln!(out, r#"<rect class="frame" {} rx="12"/>"#, bounds(self.turned(frame)))?;
         }
         for (id, (shape, &area)) in figure.shapes.iter().zip(&layout.shapes).enumerate() {
             let area = self.turned(area);
@@ -102,11 +103,15 @@ fn dot(out: &mut Formatter<'_>, shape: &Shape<'_>, Point { x, y }: Point) -> fmt
 }
 
 fn node(out: &mut Formatter<'_>, id: usize, shape: &Shape<'_>, area: Area) -> fmt::Result {
-    let unreachable = if shape.is_unreachable { " unreachable" } else { "" };
-    write!(out, r#"<g class="node {}{unreachable}" data-id="{id}">"#, shape.class())?;
+    let (class, unreachable) =
+        (shape.class(), if shape.is_unreachable { " unreachable" } else { "" });
+    match shape.stands_for {
+        Some(id) => write!(out, r#"<g class="signpost {class}" data-to="{id}">"#)?,
+        None => write!(out, r#"<g class="node {class}{unreachable}" data-id="{id}">"#)?,
+    }
     write!(out, "<title>{}</title>", Escaped(&shape.node.label))?;
     write!(out, r#"<rect {} rx="8"/>"#, bounds(area))?;
-    let (Point { x, y }, icon) = (area.centre, icon(shape.node.kind));
+    let (Point { x, y }, icon) = (area.centre, icon(shape));
     let left = x - area.size.width / 2.0 + PADDING;
     write!(out, r#"<path transform="translate({left:.0} {:.0})" d="{icon}"/>"#, y - 7.0)?;
     let mut middle = Point { x: x + ICON_WIDTH / 2.0, y };
@@ -124,8 +129,9 @@ fn node(out: &mut Formatter<'_>, id: usize, shape: &Shape<'_>, area: Area) -> fm
 }
 
 /// A path in a square of 14.
-fn icon(kind: NodeKind) -> &'static str {
-    match kind {
+fn icon(shape: &Shape<'_>) -> &'static str {
+    match shape.node.kind {
+        _ if shape.stands_for.is_some() => "M2 2v6h10M9 5l3 3l-3 3",
         NodeKind::Definition(DefinitionKind::Prompt) => "M1 2h12v8H7l-3 3v-3H1z",
         NodeKind::Definition(DefinitionKind::Script) => "M1 3l4 4l-4 4M7 11h6",
         NodeKind::External => "M6 2H1v11h11V8M9 1h4v4M13 1L6 8",

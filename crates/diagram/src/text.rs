@@ -8,11 +8,10 @@ use unicode_width::UnicodeWidthStr;
 const MAX_COLUMNS: usize = 28;
 const MAX_LINES: usize = 3;
 /// The font is monospaced, so that text can be measured without it. Its size is in `picture.css`.
-const COLUMN_WIDTH: f64 = 7.3;
+pub(crate) const COLUMN_WIDTH: f64 = 7.3;
 pub(crate) const LINE_HEIGHT: f64 = 16.0;
 
 /// Text that fits a box: a few short lines, the last with an ellipsis if there was more.
-#[derive(Default)]
 pub(crate) struct Caption {
     pub(crate) lines: Vec<String>,
 }

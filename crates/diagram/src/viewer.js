@@ -116,7 +116,7 @@ export class Viewer {
     const { clientWidth, clientHeight } = this.#container;
     const scale = Math.max(READABLE_SCALE, Math.min(1, clientWidth / this.#size.width));
     this.#centre(scale);
-    const start = this.#stage.querySelector(".start, .node:not(:has(~ .start))")?.getBoundingClientRect();
+    const start = (this.#stage.querySelector(".start") ?? this.#node(0))?.getBoundingClientRect();
     if (!start) return;
     const room = this.#container.getBoundingClientRect();
     /** @type {(corner: number, wanted: number) => number} */
@@ -164,14 +164,15 @@ export class Viewer {
   }
 
   /**
-   * Marks the step around `target`, with its arrows.
+   * Marks the step that `target` is part of or points to, with its arrows.
    * @param {EventTarget | null} target
    */
   #select(target) {
-    const node = target instanceof Element ? target.closest(".node") : null;
+    const node = target instanceof Element ? target.closest(".node, .signpost") : null;
     this.#stage.querySelectorAll(".selected").forEach((it) => it.classList.remove("selected"));
     if (!node) return;
-    const id = Number(node.getAttribute("data-id"));
+    const id = Number(node.getAttribute("data-id") ?? node.getAttribute("data-to"));
+    if (node.matches(".signpost")) this.reveal(id);
     const parts = this.#stage.querySelectorAll(`[data-id="${id}"], [data-from="${id}"], [data-to="${id}"]`);
     parts.forEach((it) => it.classList.add("selected"));
     this.#onSelect?.(id);
