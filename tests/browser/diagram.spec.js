@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 
 import { expect, test } from "@playwright/test";
 
+const WAYPOST = `${process.env.CARGO_TARGET_DIR ?? "target"}/debug/waypost`;
 const PROMPT = `</script></pre><img src=x onerror="document.title='ran'"> ]]> &lt; 检`;
 
 const step = (page, name) => page.getByRole("button", { name, exact: true });
@@ -23,7 +24,7 @@ test.beforeEach(async ({ page }) => {
     LAST: { sh: "echo '<result>done</result>'" },
   };
   writeFileSync(workflow, `states: ${JSON.stringify(states)}`);
-  execFileSync("target/debug/waypost", ["diagram", workflow, "--html", "--output", html]);
+  execFileSync(WAYPOST, ["diagram", workflow, "--html", "--output", html]);
   await page.goto(pathToFileURL(html).href);
 });
 

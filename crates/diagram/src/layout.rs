@@ -22,7 +22,7 @@ pub(crate) const LOOP_REACH: f64 = 24.0;
 pub enum Undrawable {
     #[error("it has {0} boxes, and a picture holds {MAX_SHAPES}")]
     TooLarge(usize),
-    #[error("it has too many long or crossing arrows to lay out")]
+    #[error("it has too many arrows or frames to lay out")]
     TooTangled,
     #[error("{0}")]
     Failed(String),

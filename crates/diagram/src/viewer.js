@@ -87,8 +87,14 @@ export class Viewer {
     const box = this.#node(id)?.getBoundingClientRect();
     if (!box) return;
     const room = this.#container.getBoundingClientRect();
-    const dx = box.left < room.left || box.right > room.right ? room.left + room.right - box.left - box.right : 0;
-    const dy = box.top < room.top || box.bottom > room.bottom ? room.top + room.bottom - box.top - box.bottom : 0;
+    const dx =
+      box.left < room.left || box.right > room.right
+        ? room.left + room.right - box.left - box.right
+        : 0;
+    const dy =
+      box.top < room.top || box.bottom > room.bottom
+        ? room.top + room.bottom - box.top - box.bottom
+        : 0;
     if (dx || dy) this.#pan(dx / 2, dy / 2);
   }
 
@@ -120,7 +126,8 @@ export class Viewer {
     if (!start) return;
     const room = this.#container.getBoundingClientRect();
     /** @type {(corner: number, wanted: number) => number} */
-    const towards = (corner, wanted) => (corner < 0 ? Math.min(0, Math.max(2 * corner, corner + wanted)) : corner);
+    const towards = (corner, wanted) =>
+      corner < 0 ? Math.min(0, Math.max(2 * corner, corner + wanted)) : corner;
     this.#view.x = towards(this.#view.x, room.left + clientWidth / 2 - start.left);
     this.#view.y = towards(this.#view.y, room.top + clientHeight / 2 - MARGIN - start.top);
     this.#draw();
@@ -137,7 +144,9 @@ export class Viewer {
   #draw() {
     const { x, y, scale } = this.#view;
     const box = [-x, -y, this.#container.clientWidth, this.#container.clientHeight];
-    this.#stage.querySelector("svg")?.setAttribute("viewBox", box.map((length) => length / scale).join(" "));
+    this.#stage
+      .querySelector("svg")
+      ?.setAttribute("viewBox", box.map((length) => length / scale).join(" "));
   }
 
   /**
@@ -173,7 +182,9 @@ export class Viewer {
     if (!node) return;
     const id = Number(node.getAttribute("data-id") ?? node.getAttribute("data-to"));
     if (node.matches(".signpost")) this.reveal(id);
-    const parts = this.#stage.querySelectorAll(`[data-id="${id}"], [data-from="${id}"], [data-to="${id}"]`);
+    const parts = this.#stage.querySelectorAll(
+      `[data-id="${id}"], [data-from="${id}"], [data-to="${id}"]`,
+    );
     parts.forEach((it) => it.classList.add("selected"));
     this.#onSelect?.(id);
   }
@@ -233,7 +244,12 @@ export class Viewer {
   #controls() {
     /** @type {(textContent: string, title: string, onclick: () => void) => HTMLElement} */
     const button = (textContent, title, onclick) =>
-      Object.assign(document.createElement("button"), { textContent, title, ariaLabel: title, onclick });
+      Object.assign(document.createElement("button"), {
+        textContent,
+        title,
+        ariaLabel: title,
+        onclick,
+      });
     const controls = Object.assign(document.createElement("div"), { className: "wp-controls" });
     controls.append(
       button("−", "Zoom out", () => this.#zoom(1 / ZOOM_STEP)),
