@@ -10,7 +10,7 @@ use crate::figure::{Figure, Link, Size};
 
 const MAX_SHAPES: usize = 5000;
 /// In `dugong`'s units. Counting work, and not time, gives the same result on every machine.
-const MAX_WORK: usize = 40_000_000;
+const MAX_WORK: usize = 200_000_000;
 /// A picture wider than this, and much wider than it is tall, reads better sideways.
 const WIDE: f64 = 1800.0;
 /// A picture up to this wide fits beside an editor, and is not worth narrowing.
