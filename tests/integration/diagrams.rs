@@ -27,7 +27,7 @@ fn a_workflow_too_large_to_draw_is_refused_and_the_output_is_kept() {
     project.write("old.svg", "old");
     project
         .waypost(&["diagram", "flow.yaml", "--svg", "--output", "old.svg"])
-        .exits(2)
+        .exits(1)
         .says("cannot draw flow.yaml: it has 5001 boxes");
     assert_eq!(project.read("old.svg"), "old");
 }
