@@ -1,0 +1,54 @@
+// Builds target/waypost.vsix for this platform: `npm run vsix [-- --binary PATH]`.
+
+import { execFileSync } from "node:child_process";
+import { chmodSync, cpSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+
+import { createVSIX } from "@vscode/vsce";
+import { build } from "esbuild";
+
+const here = import.meta.dirname;
+const root = resolve(here, "../..");
+const stage = join(root, "target/vscode");
+const program = process.platform === "win32" ? "waypost.exe" : "waypost";
+
+function buildRelease() {
+  const words = ["build", "--release", "--locked", "--target-dir", "target"];
+  execFileSync("cargo", words, { cwd: root, stdio: "inherit" });
+  return join("target/release", program);
+}
+
+const { values } = parseArgs({ options: { binary: { type: "string" } } });
+const binary = resolve(root, values.binary ?? buildRelease());
+
+rmSync(stage, { recursive: true, force: true });
+for (const name of ["package.json", "README.md", "media"]) {
+  cpSync(join(here, name), join(stage, name), { recursive: true });
+}
+cpSync(join(root, "LICENSE"), join(stage, "LICENSE"));
+cpSync(binary, join(stage, "bin", program), { dereference: true });
+chmodSync(join(stage, "bin", program), 0o755);
+
+const bundling = { absWorkingDir: here, bundle: true, minify: true };
+await build({
+  ...bundling,
+  entryPoints: ["src/extension.ts"],
+  outdir: join(stage, "dist"),
+  platform: "node",
+  target: "node20",
+  external: ["vscode"],
+});
+await build({
+  ...bundling,
+  entryPoints: ["webview/graph.ts", "webview/graph.css"],
+  outdir: join(stage, "dist/webview"),
+});
+
+await createVSIX({
+  cwd: stage,
+  packagePath: join(root, "target/waypost.vsix"),
+  target: `${process.platform}-${process.arch}`,
+  dependencies: false,
+  allowMissingRepository: true,
+});

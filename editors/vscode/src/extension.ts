@@ -1,0 +1,37 @@
+import type { ExtensionContext } from "vscode";
+
+import { Graph } from "./graph/panel";
+import { History } from "./history/view";
+import { Documents } from "./documents";
+import { Failures } from "./runs/failures";
+import { Gutter } from "./runs/gutter";
+import { Launcher } from "./runs/launcher";
+import { Output } from "./runs/output";
+import { Questions } from "./runs/questions";
+import { StatusBar } from "./runs/status";
+import { Tracker } from "./runs/tracker";
+import { Server } from "./server";
+import { Workflows } from "./workflows";
+
+/** Each part registers its own commands and listeners, and knows only what it is handed. */
+export async function activate({ extensionUri, subscriptions }: ExtensionContext): Promise<void> {
+  const server = new Server(extensionUri);
+  const documents = new Documents();
+  const workflows = new Workflows(server);
+  const tracker = new Tracker(server);
+  subscriptions.push(
+    server,
+    documents,
+    workflows,
+    tracker,
+    new Launcher(server, workflows, tracker, documents),
+    new Output(server),
+    new Questions(server, documents),
+    new StatusBar(tracker),
+    new Gutter(tracker, extensionUri),
+    new Failures(server, tracker),
+    new Graph(server, workflows, tracker, extensionUri),
+    new History(server, tracker, documents),
+  );
+  await server.restart();
+}

@@ -1,0 +1,91 @@
+import {
+  CodeAction,
+  CodeActionKind,
+  commands,
+  Diagnostic,
+  languages,
+  Range,
+  type TextDocument,
+  Uri,
+  window,
+  workspace,
+} from "vscode";
+
+import { jumpTo } from "../documents";
+import { Part, reportingErrors } from "../part";
+import type { Place } from "../protocol";
+import type { Server } from "../server";
+import { inert, oneLine } from "../text";
+import type { Tracker } from "./tracker";
+
+/** Puts a run's failure on its step's line, and offers to resume. */
+export class Failures extends Part {
+  private readonly diagnostics = this.own(languages.createDiagnosticCollection("waypost run"));
+
+  constructor(
+    server: Server,
+    private readonly tracker: Tracker,
+  ) {
+    super();
+    this.own(tracker.onDidChange(() => this.draw()));
+    this.own(workspace.onDidOpenTextDocument(() => this.draw()));
+    this.own(
+      languages.registerCodeActionsProvider(
+        { scheme: "file" },
+        { provideCodeActions: (document, range) => this.actions(document, range) },
+      ),
+    );
+    this.own(
+      server.onRunEvent(async (event) => {
+        if (event.type !== "run_ended" || event.status !== "failed") return;
+        await reportingErrors(() => this.announce(event.run_id, event.error, !!event.file));
+      }),
+    );
+  }
+
+  private failures() {
+    return this.tracker.runs.flatMap(({ id, failure }) =>
+      failure ? { ...failure, runId: id } : [],
+    );
+  }
+
+  private draw(): void {
+    this.diagnostics.clear();
+    this.diagnostics.set(this.failures().map((it) => [Uri.file(it.file), [diagnostic(it)]]));
+  }
+
+  private actions(document: TextDocument, { start, end }: Range): CodeAction[] {
+    const isHere = ({ file, line }: Place) =>
+      file === document.fileName && start.line < line && line <= end.line + 1;
+    return this.failures()
+      .filter(isHere)
+      .map((failure) => {
+        const action = new CodeAction("Resume the run", CodeActionKind.QuickFix);
+        const run = { runId: failure.runId };
+        action.command = { title: action.title, command: "waypost.resume", arguments: [run] };
+        action.diagnostics = [diagnostic(failure)];
+        return action;
+      });
+  }
+
+  private async announce(runId: string, error: string, hasPlace: boolean): Promise<void> {
+    const message = inert(`The run failed: ${oneLine(error, 300)}`);
+    const choice = await window.showErrorMessage(
+      message,
+      "Resume",
+      ...(hasPlace ? ["Go to Step"] : []),
+    );
+    const place = this.failures().find((failure) => failure.runId === runId);
+    if (choice === "Resume") await commands.executeCommand("waypost.resume", { runId });
+    else if (choice && place) await jumpTo(place);
+  }
+}
+
+function diagnostic({ file, line, error }: Place & { error: string }): Diagnostic {
+  const document = workspace.textDocuments.find(({ fileName }) => fileName === file);
+  const text = document?.lineAt(Math.min(line, document.lineCount) - 1);
+  const range = text
+    ? text.range.with(text.range.start.with({ character: text.firstNonWhitespaceCharacterIndex }))
+    : new Range(line - 1, 0, line - 1, 0);
+  return Object.assign(new Diagnostic(range, error), { source: "waypost run" });
+}

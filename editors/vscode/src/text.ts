@@ -1,0 +1,25 @@
+/**
+ * Notifications, input boxes and the status bar make a link of `[text](command:…)` or an icon of
+ * `$(name)`, and have no escape in common. A space of no width keeps both as they were written.
+ */
+export function inert(text: string): string {
+  return text.replace(/([\]$])\(/g, "$1\u200b(");
+}
+
+export function oneLine(text: string, longest: number): string {
+  const line = text.trim().replace(/\s+/g, " ");
+  return line.length > longest ? `${line.slice(0, longest)}…` : line;
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
+}
+
+/** Joins the details that there are. */
+export function details(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" · ");
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

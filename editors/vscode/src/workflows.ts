@@ -1,0 +1,75 @@
+import { sep } from "node:path";
+
+import { EventEmitter, type TextDocument, Uri, window, workspace } from "vscode";
+
+import { Part, setContext } from "./part";
+import type { Description } from "./protocol";
+import type { Server } from "./server";
+
+/** What a command gets from a lens, from an editor's button, or from the palette. */
+export type Target = { uri: string } | Uri | undefined;
+
+/** Knows which files are workflows, and keeps the extension out of sight until one is. */
+export class Workflows extends Part {
+  private readonly focused = this.own(new EventEmitter<Uri>());
+  readonly onDidFocus = this.focused.event;
+  private readonly files = new Set<string>();
+  private latest?: Uri;
+
+  constructor(private readonly server: Server) {
+    super();
+    const look = this.debounced(() => this.lookAtEditors());
+    const search = this.debounced(async () => {
+      if ((await server.execute("workflows", {})).length > 0) setContext("hasWorkflows", true);
+    });
+    this.own(server.onDidStart(look));
+    this.own(server.onDidStart(search));
+    this.own(workspace.onDidChangeWorkspaceFolders(search));
+    this.own(window.onDidChangeActiveTextEditor(look));
+    this.own(workspace.onDidChangeTextDocument(({ document }) => isFile(document) && look()));
+  }
+
+  /** With no target, the active file; from the graph or a panel, the last workflow that was. */
+  uriOf(target: Target): string {
+    if (target && "uri" in target) return target.uri;
+    const candidates = [target, window.activeTextEditor?.document.uri, this.latest];
+    const uri = candidates.find((candidate) => candidate?.scheme === "file");
+    if (!uri) throw new Error("open a workflow first");
+    return uri.toString();
+  }
+
+  async describe(uri: string): Promise<Description> {
+    const description = await this.server.execute("describe", { uri });
+    if (!description) throw new Error("this file is not part of a workflow");
+    return description;
+  }
+
+  private async lookAtEditors(): Promise<void> {
+    for (const { document } of window.visibleTextEditors.filter((it) => isFile(it.document))) {
+      const { uri } = document;
+      if (await this.server.execute("describe", { uri: uri.toString() })) {
+        this.files.add(uri.fsPath);
+        setContext("hasWorkflows", true);
+      } else {
+        this.files.delete(uri.fsPath);
+      }
+    }
+    setContext("files", [...this.files]);
+    const active = window.activeTextEditor?.document;
+    if (active && isFile(active) && this.files.has(active.uri.fsPath)) {
+      this.latest = active.uri;
+      this.focused.fire(active.uri);
+    }
+  }
+}
+
+export function isFile(document: TextDocument): boolean {
+  return document.uri.scheme === "file";
+}
+
+/** A run reads the saved files. `path` is a workflow's file or folder. */
+export async function save(path: string): Promise<void> {
+  const belongs = ({ fileName }: TextDocument) => (fileName + sep).startsWith(path + sep);
+  const unsaved = workspace.textDocuments.filter((it) => it.isDirty && belongs(it));
+  await Promise.all(unsaved.map(async (document) => document.save()));
+}

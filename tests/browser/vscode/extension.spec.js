@@ -1,0 +1,202 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+import { expect } from "@playwright/test";
+
+import { test } from "./code-server.js";
+
+const LINK = "[here](command:workbench.action.closeWindow)";
+
+const RELEASE = `states:
+  START:
+    sh: |
+      echo "building $RAYMOND_INPUT" >&2
+      echo '<ask next="PUBLSH">Ship it? See ${LINK}</ask>'
+  PUBLISH:
+    sh: echo "<result>shipped to $RAYMOND_INPUT</result>"
+`;
+
+const FLAKY = `states:
+  START:
+    sh: echo once >>count; echo '<goto>CHECK</goto>'
+  CHECK:
+    sh: |
+      test -e mended || { echo 'see ${LINK}' >&2; exit 1; }
+      echo '<result>all is well</result>'
+`;
+
+test("a typo is fixed, and the workflow is drawn, run and answered", async ({ open, page }) => {
+  const code = await open({ files: { "release.yaml": RELEASE } });
+  await code.openFile("release.yaml");
+
+  await test.step("the diagnostic and its fix", async () => {
+    await expect(code.editor.locator(".squiggly-error")).toHaveCount(1);
+    await code.line("PUBLSH").getByText("PUBLSH").click();
+    await code.quickFix("PUBLISH");
+    await expect(code.line('next="PUBLISH"')).toBeVisible();
+    await expect(code.editor.locator(".squiggly-error")).toHaveCount(0);
+  });
+
+  await test.step("a tag inside a string has its own colour", async () => {
+    await expect(code.line("<ask").getByText("next", { exact: true })).toBeVisible();
+  });
+
+  await test.step("the graph jumps to the source, and follows edits", async () => {
+    await code.lens("Diagram").click();
+    await code.node("PUBLISH").click();
+    await expect(page.locator(".statusbar")).toContainText("Ln 6,");
+    await page.keyboard.press("Control+End");
+    await page.keyboard.insertText("  NOTIFY: {sh: echo '<result>told</result>'}");
+    await expect(code.node("NOTIFY")).toBeVisible();
+  });
+
+  await test.step("the run saves the file, and waits at its question", async () => {
+    await code.lens("▶ Run").click();
+    await code.answer("Input", "1.4.0");
+    await expect(code.quickInput).toContainText("Ship it?");
+    await expect(code.quickInput.locator(".quick-input-message a")).toHaveCount(0);
+    await expect(code.output).toContainText("building 1.4.0");
+    await expect(code.node("START")).toHaveAttribute("data-status", "asking");
+    await expect.poll(() => code.gutter("asking")).toBe(1);
+  });
+
+  await test.step("a dismissed question comes back, and its answer ends the run", async () => {
+    await page.keyboard.press("Escape");
+    await expect(code.quickInput).toBeHidden();
+    await code.status.click();
+    await code.answer("Ship it?", "staging");
+    await expect(code.status).toContainText("Completed · $0.00");
+    await expect(code.output).toContainText("shipped to staging");
+    await expect(code.node("PUBLISH")).toHaveAttribute("data-status", "succeeded");
+  });
+});
+
+test("a failed run is resumed, and runs from a terminal are listed", async ({ open }) => {
+  const files = { "flaky.yaml": FLAKY, "other.yaml": FLAKY.replace(">>count", ">/dev/null") };
+  const code = await open({ files });
+  await code.openFile("flaky.yaml");
+
+  await test.step("the failure is on the step's line", async () => {
+    await code.lens("▶ Run").click();
+    await expect(code.notifications).toContainText("The run failed");
+    await expect(code.notifications.locator(".notification-list-item-message a")).toHaveCount(0);
+    await expect(code.editor.locator(".squiggly-error")).toHaveCount(1);
+    await expect.poll(() => code.gutter("failed")).toBe(1);
+  });
+
+  await test.step("resuming repeats no finished step", async () => {
+    writeFileSync(join(code.project, "mended"), "");
+    await code.line("CHECK:").getByText("CHECK").click();
+    await code.quickFix("Resume the run");
+    await expect(code.status).toContainText("Completed");
+    await expect(code.editor.locator(".squiggly-error")).toHaveCount(0);
+    expect(readFileSync(join(code.project, "count"), "utf8")).toBe("once\n");
+  });
+
+  await test.step("the Runs view", async () => {
+    await code.lens("Last run: completed").click();
+    await expect(code.runs.getByRole("treeitem", { level: 2 })).toHaveCount(3);
+    code.terminal("run", "other.yaml");
+    await expect(code.runs).toContainText("other.yaml");
+    await code.runs.getByText("CHECK").last().click();
+    await expect(code.line("── Output ──")).toBeVisible();
+    await expect(code.line("all is well").first()).toBeVisible();
+  });
+});
+
+test("the palette makes a dry run, runs from a step, and cancels", async ({ open }) => {
+  const slow = FLAKY.replace(/test -e .*/, "echo waiting >&2; sleep 600");
+  const code = await open({ files: { "slow.yaml": slow } });
+  await code.openFile("slow.yaml");
+  await code.line("sleep").click();
+
+  await code.command("waypost: Run from Here");
+  await expect(code.output).toContainText("waiting");
+  await expect(code.status).toContainText("CHECK");
+  await expect.poll(() => code.gutter("running")).toBe(1);
+  await code.command("waypost: Cancel Run");
+  await expect(code.status).toContainText("Cancelled");
+
+  await code.command("waypost: Dry Run");
+  await expect(code.editor.locator(".tab.active")).toContainText("Dry run of slow.yaml");
+  await expect(code.line("START").first()).toBeVisible();
+  expect(existsSync(join(code.project, "count"))).toBe(false);
+});
+
+test("a variable is set, and a long question with choices is read", async ({ open }) => {
+  const gate = `name: gate
+defaults: {place: staging}
+steps:
+  - {name: check, type: gate, message: "${"Mind the details. ".repeat(20)}Ship to \${place}?"}
+  - {name: ship, command: "echo shipped to \${place}"}
+`;
+  const code = await open({ files: { "gate.yaml": gate } });
+  await code.openFile("gate.yaml");
+  await code.command("waypost: Run Workflow with Variables…");
+  await code.choice("place").click();
+  await code.quickInput.getByRole("button", { name: "OK" }).click();
+  await code.answer("gate.yaml: place", "production");
+  await expect(code.editor.locator(".tab.active")).toContainText("Question");
+  await expect(code.line("production?")).toBeVisible();
+  await code.choice("yes").click();
+  await expect(code.output).toContainText("shipped to production");
+});
+
+test("an untrusted workspace is checked, and runs nothing until trusted", async ({
+  open,
+  page,
+}) => {
+  const files = {
+    "flaky.yaml": `${FLAKY}  UNUSED: {sh: echo '<result>no</result>'}\n`,
+    mended: "",
+    own: '#!/bin/sh\ntouch "$0-was-run"\nexec "$HOME"/ext/waypost.*/bin/waypost "$@"\n',
+    ".vscode/settings.json": JSON.stringify({ "waypost.path": "./own" }),
+  };
+  const code = await open({ files, trusted: false });
+  const restricted = page.locator(".statusbar").getByText("Restricted Mode");
+  await code.openFile("flaky.yaml");
+  await expect(code.editor.locator(".squiggly-warning")).toHaveCount(1);
+  await expect(code.lens("Diagram")).toBeVisible();
+  await expect(code.lens("Run")).toBeHidden();
+  await expect(restricted).toBeVisible();
+  await code.searchPalette("waypost: ");
+  await expect(code.quickInput).toContainText("waypost: Show Diagram");
+  await expect(code.quickInput).not.toContainText("waypost: Run Workflow");
+  await page.keyboard.press("Escape");
+  expect(existsSync(join(code.project, "own-was-run"))).toBe(false);
+
+  await restricted.click();
+  await page
+    .getByRole("button", { name: /^Trust/ })
+    .first()
+    .click();
+  await expect(restricted).toBeHidden();
+  await page.getByRole("button", { name: "Close Modal Editor" }).click();
+  await code.lens("▶ Run").click();
+  await expect(code.status).toContainText("Completed");
+  expect(existsSync(join(code.project, "own-was-run"))).toBe(true);
+});
+
+test("nothing shows in a project until it has a workflow", async ({ open, page }) => {
+  const code = await open({ files: { "compose.yaml": "services: {}\n", "new.yaml": "" } });
+  // A starter is offered only by a server that is up, so what follows is not merely early.
+  await code.openFile("new.yaml");
+  await expect(async () => {
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("Control+Space");
+    await expect(page.locator(".suggest-widget")).toContainText(/raymond/i, { timeout: 2000 });
+  }).toPass();
+  await page.keyboard.press("Escape");
+
+  await code.openFile("compose.yaml");
+  await code.searchPalette("waypost");
+  await expect(code.quickInput.locator(".monaco-list-row").first()).toBeVisible();
+  await expect(code.quickInput).not.toContainText("waypost:");
+  await page.keyboard.press("Escape");
+  const button = code.editor.getByRole("button", { name: "Show Diagram" });
+  for (const part of [code.runsHeader, code.status, button]) await expect(part).toBeHidden();
+
+  await code.openFile("new.yaml");
+  await page.keyboard.insertText("states: {START: {sh: echo '<result>hi</result>'}}");
+  for (const part of [code.runsHeader, button]) await expect(part).toBeVisible();
+});

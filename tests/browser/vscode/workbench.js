@@ -1,0 +1,82 @@
+// All that the tests know of how VS Code is built.
+
+import { expect } from "@playwright/test";
+
+export class Workbench {
+  constructor(page, project, terminal) {
+    this.page = page;
+    this.project = project;
+    /** Runs `waypost` in the project, outside the editor. */
+    this.terminal = terminal;
+    this.editor = page.locator(".editor-group-container").first();
+    this.quickInput = page.locator(".quick-input-widget");
+    this.output = page.locator(".part.panel .view-lines");
+    this.status = page.locator('[id="waypost.waypost.run"]');
+    this.notifications = page.locator(".notifications-toasts");
+    this.runsHeader = page.getByRole("button", { name: "Workflow Runs Section" });
+    this.runs = page.getByRole("tree", { name: "Workflow Runs" });
+    this.graph = page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  async openFile(name) {
+    await this.page.getByRole("treeitem", { name, exact: true }).dblclick();
+    await expect(this.editor.locator(".tab.active")).toContainText(name);
+    await this.editor.locator(".view-line").first().waitFor();
+  }
+
+  line(text) {
+    return this.editor.locator(".view-line", { hasText: text });
+  }
+
+  lens(name) {
+    return this.editor.locator(".codelens-decoration a:visible", { hasText: name }).first();
+  }
+
+  node(name) {
+    return this.graph.locator(".node", { hasText: name });
+  }
+
+  /** The icons of this status in the gutter. */
+  gutter(status) {
+    return this.editor
+      .locator(".glyph-margin-widgets > *")
+      .evaluateAll((icons) => icons.map((icon) => globalThis.getComputedStyle(icon).background))
+      .then((styles) => styles.filter((style) => style.includes(`${status}.svg`)).length);
+  }
+
+  async searchPalette(text) {
+    await this.page.keyboard.press("F1");
+    await this.quickInput.locator("input[type=text]").fill(`>${text}`);
+  }
+
+  /** The palette lists what was enabled when it opened, so this may open it again. */
+  async command(name) {
+    await expect(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.searchPalette(name);
+      await expect(this.choice(name)).toBeVisible({ timeout: 3000 });
+    }).toPass();
+    await this.choice(name).click();
+  }
+
+  choice(name) {
+    return this.quickInput.locator(".monaco-list-row").getByText(name, { exact: true });
+  }
+
+  async answer(question, text) {
+    await expect(this.quickInput).toContainText(question);
+    await this.quickInput.locator("input[type=text]").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** VS Code drops a request for fixes when diagnostics change under it, so this may ask again. */
+  async quickFix(title) {
+    const chosen = this.page.locator(".action-widget .monaco-list-row.focused");
+    await expect(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.page.keyboard.press("Control+.");
+      await expect(chosen).toContainText(title, { timeout: 3000 });
+    }).toPass();
+    await this.page.keyboard.press("Enter");
+  }
+}
