@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures_util::future::LocalBoxFuture;
 use waypost_formats::Workflow;
 use waypost_formats::outline::DefinitionId;
+pub use waypost_formats::scenario::Reply;
 
 use crate::{Place, StepKind};
 
@@ -50,7 +51,7 @@ pub struct Caller {
     pub place: Place,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Way {
     To(DefinitionId),
     /// The other way round: a callee's result comes to the definition, as some caller arranged.
@@ -78,29 +79,4 @@ pub enum Direction {
     Reply(Reply),
     /// Cancels the run.
     Stop,
-}
-
-/// What comes of an effect that does not happen.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Reply {
-    /// What a model says, a command prints, a server sends, a file holds or a person answers.
-    pub output: String,
-    pub stderr: String,
-    pub exit: i32,
-    /// That of an HTTP response, if it is not 200.
-    pub status: Option<u16>,
-    /// Why the effect fails, other than by its exit or status.
-    pub error: Option<String>,
-    pub times_out: bool,
-    pub cost: f64,
-}
-
-impl Reply {
-    pub fn text(output: impl Into<String>) -> Self {
-        Self { output: output.into(), ..Self::default() }
-    }
-
-    pub(crate) fn failure(&self) -> Option<String> {
-        self.error.clone().or_else(|| self.times_out.then(|| "timed out".to_owned()))
-    }
 }

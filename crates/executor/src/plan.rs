@@ -36,6 +36,15 @@ impl Plan {
         }
     }
 
+    /// A rehearsal needs no program but the Ruby that evaluates a Roast workflow.
+    pub fn for_rehearsal(launch: Launch) -> Result<Self, Error> {
+        let plan = Self::new(launch)?;
+        if let Setup::Roast = plan.setup {
+            plan.check_ready()?;
+        }
+        Ok(plan)
+    }
+
     pub(crate) fn for_resume(mut launch: Launch) -> Result<Self, Error> {
         let target = find_target(&launch.directory, &launch.target)?;
         let lookup = Lookup::new(&launch.directory);

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::recognize::{folder_of, is_json, is_yaml};
+use crate::scenario::is_scenario_path;
 use crate::{Disk, Files, Format, LoadOptions, Model, PathKind, Workflow, bernstein};
 
 /// Stands for the folder of the bundled workflows, which are in no folder.
@@ -66,6 +67,7 @@ pub fn all(project: &Path, files: &dyn Files) -> Vec<Listed> {
         let mut paths: Vec<_> =
             files.list(&folder).unwrap_or_default().iter().map(|name| folder.join(name)).collect();
         paths.retain(|path| is_yaml(path) || format == Format::Rig && is_json(path));
+        paths.retain(|path| !is_scenario_path(path));
         paths.sort_by_key(|path| {
             (path.file_stem().map(ToOwned::to_owned), is_json(path), path.clone())
         });

@@ -14,7 +14,7 @@ pub enum Shape {
     /// A mapping whose keys the author chooses.
     Map(&'static Shape),
     Record(&'static Record),
-    /// The first for a scalar, and the second for a collection.
+    /// The first for a scalar, or for a mapping if it has a record, and else the second.
     Either(&'static Shape, &'static Shape),
 }
 
@@ -163,7 +163,7 @@ impl Shape {
         match (self, step) {
             (Self::List(item), Step::Item) | (Self::Map(item), Step::Key(_)) => Some(*item),
             (Self::Record(record), Step::Key(key)) => record.field(key).map(|field| field.shape),
-            (Self::Either(_, collection), _) => collection.child(step),
+            (Self::Either(one, other), _) => other.child(step).or_else(|| one.child(step)),
             _ => None,
         }
     }
@@ -171,7 +171,7 @@ impl Shape {
     pub fn as_record(self) -> Option<&'static Record> {
         match self {
             Self::Record(record) => Some(record),
-            Self::Either(_, collection) => collection.as_record(),
+            Self::Either(one, other) => other.as_record().or_else(|| one.as_record()),
             _ => None,
         }
     }

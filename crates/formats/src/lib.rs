@@ -15,6 +15,7 @@ pub mod raymond;
 mod recognize;
 pub mod rig;
 pub mod roast;
+pub mod scenario;
 mod shell_code;
 pub mod suggest;
 mod validate;

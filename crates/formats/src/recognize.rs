@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use waypost_syntax::yaml::{self, Node};
 
+use crate::scenario::is_scenario_path;
 use crate::{Files, Format, PathKind, Platform, Workflow, bernstein, catalog, raymond, rig, roast};
 
 /// How much evidence it takes to call a file a workflow.
@@ -68,6 +69,10 @@ impl Workflow {
                 "no such file or folder",
             ))),
             Some(PathKind::Folder) => raymond::read_folder(path, options, files),
+            Some(PathKind::File) if is_scenario_path(path) => Err(LoadError::not_a_workflow(
+                path,
+                "its name is that of a scenario file, which is for `waypost test`",
+            )),
             Some(PathKind::File) if is_yaml(path) || is_json(path) => {
                 read_yaml(path, options, files)
             }

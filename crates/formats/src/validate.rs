@@ -146,9 +146,13 @@ impl<'a> Validator<'a> {
     fn check(&mut self, node: &Node, shape: Shape, place: Place<'_>) {
         let fits = match (shape, &node.kind) {
             (Shape::Any, _) => true,
-            (Shape::Either(scalar, collection), kind) => {
-                let shape = if matches!(kind, Kind::Scalar(_)) { scalar } else { collection };
-                return self.check(node, *shape, place);
+            (Shape::Either(one, other), kind) => {
+                let is_first = match kind {
+                    Kind::Scalar(_) => true,
+                    Kind::Mapping(_) => one.as_record().is_some(),
+                    Kind::Sequence(_) => false,
+                };
+                return self.check(node, if is_first { *one } else { *other }, place);
             }
             (Shape::Scalar(scalar), Kind::Scalar(_)) => self.check_scalar(node, scalar, place),
             (Shape::List(item), Kind::Sequence(_)) => self.check_items(node, *item, place),

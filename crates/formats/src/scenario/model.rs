@@ -1,0 +1,110 @@
+use std::path::{Path, PathBuf};
+
+use path_clean::PathClean;
+use waypost_syntax::{Span, Spanned, Text};
+
+use crate::fault::Fault;
+use crate::recognize::folder_of;
+use crate::{Files, Source, catalog};
+
+/// It exists however broken the file is. Every location in it has the file 0.
+pub struct ScenarioFile {
+    pub source: Source,
+    pub workflow: Option<Text>,
+    pub tests: Vec<Test>,
+    /// Those that show without the workflow. With any, no test is run.
+    pub faults: Vec<Fault>,
+}
+
+pub struct Test {
+    pub name: Text,
+    pub extent: Span,
+    pub input: Option<String>,
+    pub goal: Option<String>,
+    pub set: Vec<(String, String)>,
+    pub targets: Vec<String>,
+    pub args: Vec<String>,
+    /// The Raymond state to begin at.
+    pub start: Option<Text>,
+    pub max_steps: usize,
+    pub replies: Vec<Replies>,
+    /// The steps whose effects do happen.
+    pub real: Vec<Text>,
+    pub expect: Expectations,
+}
+
+/// One entry of `replies`.
+pub struct Replies {
+    pub key: Text,
+    pub items: Vec<Spanned<Reply>>,
+    /// If so, each item serves once. If not, the only one serves every time.
+    pub is_list: bool,
+    /// Whether an alias or `<<` brought it here, so that this test need not use it.
+    pub is_borrowed: bool,
+}
+
+/// What comes of an effect that does not happen.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reply {
+    /// What a model says, a command prints, a server sends, a file holds or a person answers.
+    pub output: String,
+    pub stderr: String,
+    pub exit: i32,
+    /// That of an HTTP response, if it is not 200.
+    pub status: Option<u16>,
+    /// Why the effect fails, other than by its exit or status.
+    pub error: Option<String>,
+    pub times_out: bool,
+    pub cost: f64,
+}
+
+#[derive(Default)]
+pub struct Expectations {
+    pub path: Option<Spanned<Vec<Text>>>,
+    pub status: Option<Spanned<Status>>,
+    pub result: Option<Text>,
+    /// Parts of the error.
+    pub error: Vec<Text>,
+    /// Parts of what is printed.
+    pub output: Vec<Text>,
+    /// Names and values.
+    pub variables: Vec<(Text, Text)>,
+    /// Steps, and parts of what they ask for.
+    pub prompts: Vec<(Text, Vec<Text>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Completed,
+    Failed,
+}
+
+impl Reply {
+    pub fn text(output: impl Into<String>) -> Self {
+        Self { output: output.into(), ..Self::default() }
+    }
+
+    pub fn failure(&self) -> Option<String> {
+        self.error.clone().or_else(|| self.times_out.then(|| "timed out".to_owned()))
+    }
+}
+
+impl ScenarioFile {
+    /// Where its runs begin, wherever the tests are started from: its project, or else its folder.
+    pub fn directory(&self, files: &dyn Files) -> &Path {
+        Some(catalog::project_around(&self.source.path, files))
+            .filter(|project| !project.as_os_str().is_empty())
+            .unwrap_or(folder_of(&self.source.path))
+    }
+
+    /// What `workflow` means: a path from this file, or else a name from `waypost list`.
+    pub fn workflow_path(&self, files: &dyn Files) -> Option<PathBuf> {
+        let written = &**self.workflow.as_ref()?;
+        let path = folder_of(&self.source.path).join(written).clean();
+        if files.kind(&path).is_some() {
+            return Some(path);
+        }
+        let listed = catalog::all(self.directory(files), files);
+        Some(catalog::find(written, &listed, files).map_or(path, |entry| entry.path.clone()))
+    }
+}

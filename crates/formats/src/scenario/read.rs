@@ -1,0 +1,162 @@
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+use waypost_syntax::yaml::{self, Entry, Node};
+use waypost_syntax::{Spanned, Text};
+
+use super::table::{self, parsed};
+use super::{Expectations, Replies, Reply, ScenarioFile, Status, Test, is_test_key};
+use crate::fault::{FaultKind, Gravity};
+use crate::suggest::is_one_typo_from;
+use crate::validate::Validator;
+use crate::{Files, LoadError, Source};
+
+impl ScenarioFile {
+    /// Gives None for another tool's file.
+    pub fn load(path: &Path, files: &dyn Files) -> Result<Option<Self>, LoadError> {
+        Ok(Self::read(files.source(path).map_err(LoadError::unreadable(path))?))
+    }
+
+    pub fn read(source: Source) -> Option<Self> {
+        let document = yaml::parse(&source.text);
+        let root = &document.root;
+        let has = |key: &str| {
+            root.entries().iter().any(|it| *it.key == *key || is_one_typo_from(&it.key, key))
+        };
+        let tests = root.get("tests").map_or(&[][..], Node::items);
+        // Other tools have `tests` too, and a file that is being typed may have none yet.
+        let is_ours = has("workflow") && (has("tests") || root.entries().len() == 1)
+            || tests.iter().any(|test| test.entry("replies").is_some());
+        if !is_ours {
+            return None;
+        }
+        let mut validator = Validator::new(0, &document, table::FILE, &table::DIALECT);
+        validator.check_document();
+        let tests: Vec<_> = tests.iter().map(|node| test(node, &mut validator)).collect();
+        let mut names = FxHashSet::default();
+        for Test { name, .. } in &tests {
+            if !name.is_empty() && !names.insert(&**name) {
+                let message = format!("another test is named `{}`", &**name);
+                validator.report(FaultKind::DuplicateName, Gravity::Fatal, name.span, message);
+            }
+        }
+        let mut faults = validator.faults;
+        faults.extend(source.encoding_fault(0, FaultKind::Syntax));
+        Some(Self { workflow: text(root, "workflow"), source, tests, faults })
+    }
+}
+
+fn test(node: &Node, validator: &mut Validator<'_>) -> Test {
+    let strings = |key| texts(node.get(key)).iter().map(|text| text.to_string()).collect();
+    let max_steps = node.get("max_steps").and_then(parsed).or(table::MAX_STEPS.parse().ok());
+    let mut replies = Vec::new();
+    if let Some(mapping) = node.get("replies") {
+        let read = |entry| replies_of(entry, mapping, validator);
+        replies.extend(mapping.entries().iter().map(read));
+    }
+    let real = texts(node.get("real"));
+    for step in real.iter().filter(|step| replies.iter().any(|it| it.is_own_reply_to(step))) {
+        let message = format!("`{}` has a reply, so it cannot be real too", &**step);
+        validator.report(FaultKind::ConflictingFields, Gravity::Fatal, step.span, message);
+    }
+    Test {
+        name: text(node, "name").unwrap_or_else(|| Text::verbatim("", node.head())),
+        extent: node.span,
+        input: string(node, "input"),
+        goal: string(node, "goal"),
+        set: pairs(node, "set").map(|(key, value)| (key.to_string(), value.to_string())).collect(),
+        targets: strings("targets"),
+        args: strings("args"),
+        start: text(node, "start"),
+        max_steps: max_steps.unwrap_or_default(),
+        expect: node.get("expect").map(expectations).unwrap_or_default(),
+        replies,
+        real,
+    }
+}
+
+impl Replies {
+    fn is_own_reply_to(&self, step: &str) -> bool {
+        !self.is_borrowed && *self.key == *step
+    }
+}
+
+fn replies_of(
+    Entry { key, value }: &Entry,
+    mapping: &Node,
+    validator: &mut Validator<'_>,
+) -> Replies {
+    let mut read = |node: &Node| {
+        let value = match node.as_text() {
+            None => reply(node),
+            // Only the exit status of a test counts, so any text would mean `true`.
+            Some(_) if is_test_key(key) => {
+                let holds = parsed::<bool>(node).unwrap_or_else(|| {
+                    let message = format!("`{}` must be `true`, `false` or a mapping", &**key);
+                    validator.report(FaultKind::InvalidValue, Gravity::Fatal, node.span, message);
+                    false
+                });
+                Reply { exit: i32::from(!holds), ..Reply::default() }
+            }
+            Some(text) => Reply::text(&**text),
+        };
+        Spanned { value, span: node.span }
+    };
+    Replies {
+        key: key.clone(),
+        items: one_or_more(value).iter().map(&mut read).collect(),
+        is_list: value.as_sequence().is_some(),
+        is_borrowed: !mapping.span.contains(key.span),
+    }
+}
+
+fn reply(node: &Node) -> Reply {
+    Reply {
+        output: node.get("output").and_then(Node::as_text).map_or("", |text| text).to_owned(),
+        stderr: string(node, "stderr").unwrap_or_default(),
+        exit: node.get("exit").and_then(parsed).unwrap_or_default(),
+        status: node.get("status").and_then(parsed),
+        error: string(node, "error"),
+        times_out: node.get("timeout").and_then(parsed).unwrap_or_default(),
+        cost: node.get("cost").and_then(parsed).unwrap_or_default(),
+    }
+}
+
+fn expectations(node: &Node) -> Expectations {
+    let path = node.get("path").filter(|path| !path.is_null());
+    let prompts = node.get("prompts").map_or(&[][..], Node::entries);
+    Expectations {
+        path: path.map(|path| Spanned { value: texts(Some(path)), span: path.span }),
+        status: text(node, "status").map(|status| Spanned {
+            value: if &*status == "failed" { Status::Failed } else { Status::Completed },
+            span: status.span,
+        }),
+        result: node.get("result").and_then(Node::as_text).cloned(),
+        error: texts(node.get("error")),
+        output: texts(node.get("output")),
+        variables: pairs(node, "variables").collect(),
+        prompts: prompts.iter().map(|it| (it.key.clone(), texts(Some(&it.value)))).collect(),
+    }
+}
+
+fn one_or_more(node: &Node) -> &[Node] {
+    node.as_sequence().unwrap_or(std::slice::from_ref(node))
+}
+
+fn text(node: &Node, key: &str) -> Option<Text> {
+    node.get(key).filter(|value| !value.is_null())?.as_text().cloned()
+}
+
+fn string(node: &Node, key: &str) -> Option<String> {
+    text(node, key).map(|text| text.to_string())
+}
+
+fn texts(node: Option<&Node>) -> Vec<Text> {
+    let nodes = node.filter(|node| !node.is_null()).map_or(&[][..], one_or_more);
+    nodes.iter().filter_map(Node::as_text).cloned().collect()
+}
+
+fn pairs<'a>(node: &'a Node, key: &str) -> impl Iterator<Item = (Text, Text)> + use<'a> {
+    let entries = node.get(key).map_or(&[][..], Node::entries);
+    entries.iter().filter_map(|entry| Some((entry.key.clone(), entry.value.as_text()?.clone())))
+}

@@ -1,0 +1,224 @@
+//! The director that plays a test's replies, and notes what the run does.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+
+use futures_util::FutureExt;
+use futures_util::future::{LocalBoxFuture, ready};
+use waypost_executor::director::{Cue, Direction, Director, Position, Reply, Way};
+use waypost_executor::{CancellationToken, Event, EventKind, StepKind};
+use waypost_formats::outline::DefinitionId;
+use waypost_formats::scenario::{ANSWER, Test, is_test_key, keys_of, step_of};
+use waypost_formats::{Format, Workflow};
+
+use crate::Mismatch;
+use crate::write::scalar;
+
+/// Give it the run's events too, and then ask it to [`judge`](Self::judge).
+pub struct Script<'a> {
+    pub(crate) test: &'a Test,
+    pub(crate) format: Format,
+    /// Indices into the test's replies.
+    by_key: HashMap<&'a str, usize>,
+    cancel: CancellationToken,
+    pub(crate) notes: RefCell<Notes<'a>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Notes<'a> {
+    /// The steps that were reached. None stands for one that was then left out.
+    reached: Vec<Option<String>>,
+    /// By visit, where the steps that are under way are in `reached`.
+    open: HashMap<String, usize>,
+    effects: usize,
+    /// For each entry of the test's replies, how often it has served.
+    pub(crate) uses: Vec<usize>,
+    pub(crate) performed: HashSet<&'a str>,
+    /// Only those that the test has expectations of.
+    pub(crate) requests: HashMap<&'a str, Vec<String>>,
+    pub(crate) variables: BTreeMap<String, String>,
+    pub(crate) printed: String,
+    /// Why the script stopped the run.
+    pub(crate) stop: Option<Mismatch>,
+    trace: Trace,
+}
+
+/// By the path of each workflow that took part.
+pub type Trace = BTreeMap<PathBuf, Trodden>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Trodden {
+    pub steps: HashSet<DefinitionId>,
+    pub ways: HashSet<(DefinitionId, Way)>,
+}
+
+impl<'a> Script<'a> {
+    /// `cancel` is the run's, to stop one that is endless.
+    pub fn new(test: &'a Test, format: Format, cancel: CancellationToken) -> Self {
+        let by_key = test.replies.iter().enumerate().map(|(index, it)| (&*it.key, index)).collect();
+        let notes = Notes { uses: vec![0; test.replies.len()], ..Notes::default() }.into();
+        Self { test, format, by_key, cancel, notes }
+    }
+
+    pub fn observe(&self, event: &Event) {
+        if let EventKind::Print { text, .. } = &event.kind
+            && !self.test.expect.output.is_empty()
+        {
+            self.notes.borrow_mut().printed.push_str(text);
+        }
+    }
+
+    /// The steps that have run so far, in the order that they began.
+    pub fn path(&self) -> Vec<String> {
+        self.notes.borrow().reached.iter().flatten().cloned().collect()
+    }
+
+    pub fn into_trace(self) -> Trace {
+        self.notes.into_inner().trace
+    }
+
+    /// Uses up the test's next reply to the cue, or says why there is none. Unlike
+    /// [`Director::cue`], it leaves the run going.
+    pub fn direct(&self, cue: &Cue<'_>) -> Result<Direction, Mismatch> {
+        let (test, mut notes) = (self.test, self.notes.borrow_mut());
+        let key = key_of(cue.name, cue.kind, self.format);
+        let keys: Vec<_> = keys_of(&key, self.format).collect();
+        for (step, _) in test.expect.prompts.iter().filter(|(it, _)| keys.contains(&(**it).into()))
+        {
+            notes.requests.entry(step).or_default().push(cue.request.to_owned());
+        }
+        let real = |name: &str| test.real.iter().find(|step| ***step == *name);
+        // Nobody is there to be asked, so a question is never real.
+        let may_be_real = cue.kind != StepKind::Question;
+        for key in keys.iter().map(|key| &**key).chain([step_of(&key)]) {
+            if let Some(step) = real(key).filter(|_| may_be_real) {
+                notes.performed.insert(step);
+                return Ok(Direction::Perform);
+            }
+            let Some(&index) = self.by_key.get(key).filter(|_| keys.contains(&key.into())) else {
+                continue;
+            };
+            let (replies, used) = (&test.replies[index], notes.uses[index]);
+            let Some(reply) = replies.items.get(if replies.is_list { used } else { 0 }) else {
+                let message = format!(
+                    "`{key}` needs reply number {}, and its list has {used}; add one to the list",
+                    used + 1
+                );
+                return Err(Mismatch::new(replies.key.span, message));
+            };
+            if let Some(field) = misfit(&reply.value, cue.kind) {
+                let message = format!("`{key}` is {}, which has no `{field}`", noun(cue.kind));
+                return Err(Mismatch::new(reply.span, message));
+            }
+            notes.uses[index] += 1;
+            return Ok(Direction::Reply(reply.value.clone()));
+        }
+        Err(Mismatch::new(test.name.span, self.lack_of(&key, cue.kind)))
+    }
+
+    fn lack_of(&self, key: &str, kind: StepKind) -> String {
+        let sample = match kind {
+            _ if is_test_key(key) => "true",
+            StepKind::Question => "THE ANSWER",
+            _ if self.format == Format::Raymond => "<goto>STATE</goto>",
+            StepKind::Agent | StepKind::Chat => "WHAT THE MODEL SAYS",
+            StepKind::Http => "THE BODY OF THE RESPONSE",
+            StepKind::Process | StepKind::File | StepKind::Event => "ITS OUTPUT",
+        };
+        format!(
+            "`{key}` is {} with no reply; under `replies`, add\n  {}: {sample}",
+            noun(kind),
+            scalar(key)
+        )
+    }
+
+    fn stop(&self, why: Mismatch) {
+        self.notes.borrow_mut().stop.get_or_insert(why);
+        self.cancel.cancel();
+    }
+
+    fn stop_if_endless(&self, count: usize, name: &str) {
+        if count > self.test.max_steps {
+            let message = format!(
+                "the run is still going after {} steps, now at `{name}`; give replies that end the \
+                 loop, or raise `max_steps`",
+                self.test.max_steps
+            );
+            self.stop(Mismatch::new(self.test.name.span, message));
+        }
+    }
+}
+
+/// The most exact key for an effect.
+pub(crate) fn key_of(name: &str, kind: StepKind, format: Format) -> String {
+    let is_answer = kind == StepKind::Question && format != Format::Rig;
+    [name, if is_answer { ANSWER } else { "" }].concat()
+}
+
+fn noun(kind: StepKind) -> &'static str {
+    match kind {
+        StepKind::Process => "a command",
+        StepKind::Agent | StepKind::Chat => "a prompt",
+        StepKind::Question => "a question",
+        StepKind::Http => "an HTTP request",
+        StepKind::File => "a file operation",
+        StepKind::Event => "an event",
+    }
+}
+
+/// A field that the effect would ignore, so that the test would not show what it seems to.
+fn misfit(reply: &Reply, kind: StepKind) -> Option<&'static str> {
+    let is_process = kind == StepKind::Process;
+    let fields = [
+        ("exit", reply.exit != 0 && !is_process),
+        ("stderr", !reply.stderr.is_empty() && !is_process),
+        ("status", reply.status.is_some() && kind != StepKind::Http),
+        ("cost", reply.cost > 0.0 && !matches!(kind, StepKind::Agent | StepKind::Chat)),
+    ];
+    fields.into_iter().find_map(|(field, is_misfit)| is_misfit.then_some(field))
+}
+
+impl Notes<'_> {
+    fn trodden(&mut self, workflow: &Workflow) -> &mut Trodden {
+        self.trace.entry(workflow.path.clone()).or_default()
+    }
+}
+
+impl Director for Script<'_> {
+    fn enter<'a>(&'a self, position: &'a Position<'a>) -> LocalBoxFuture<'a, ()> {
+        let index = self.notes.borrow().reached.len();
+        self.stop_if_endless(index + 1, position.name);
+        let mut notes = self.notes.borrow_mut();
+        notes.reached.push(Some(position.name.to_owned()));
+        notes.open.insert(position.visit.to_owned(), index);
+        ready(()).boxed_local()
+    }
+
+    fn leave(&self, position: &Position<'_>, has_run: bool) {
+        let mut notes = self.notes.borrow_mut();
+        if let Some(index) = notes.open.remove(position.visit).filter(|_| !has_run) {
+            notes.reached[index] = None;
+        }
+        notes.trodden(position.workflow).steps.extend(position.definition.filter(|_| has_run));
+        if !self.test.expect.variables.is_empty() {
+            notes.variables.extend((position.variables)());
+        }
+    }
+
+    fn cross(&self, workflow: &Workflow, from: DefinitionId, way: Way) {
+        self.notes.borrow_mut().trodden(workflow).ways.insert((from, way));
+    }
+
+    fn cue<'a>(&'a self, cue: &'a Cue<'a>) -> LocalBoxFuture<'a, Direction> {
+        // One step may have effects without end, as a gate has until it hears a yes or a no.
+        self.notes.borrow_mut().effects += 1;
+        let effects = self.notes.borrow().effects;
+        self.stop_if_endless(effects, cue.name);
+        let direction = self.direct(cue).unwrap_or_else(|why| {
+            self.stop(why);
+            Direction::Stop
+        });
+        ready(direction).boxed_local()
+    }
+}
