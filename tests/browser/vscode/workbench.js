@@ -60,7 +60,8 @@ export class Workbench {
   }
 
   choice(name) {
-    return this.quickInput.locator(".monaco-list-row").getByText(name, { exact: true });
+    // The start of a longer name matches too, but is listed later.
+    return this.quickInput.locator(".monaco-list-row").getByText(name, { exact: true }).first();
   }
 
   async answer(question, text) {

@@ -47,7 +47,7 @@ export class Output extends Part {
         if (event.status === "failed") this.line(`✗ ${event.name}: ${event.error ?? "failed"}`);
         return;
       case "print":
-        return this.line(event.text);
+        return this.line(event.text.replace(/\r?\n$/, ""));
       case "notice":
         return this.line(`! ${event.message}`);
       case "question":
