@@ -194,8 +194,10 @@ async fn ask(client: Client, run: Handle, id: Arc<str>, question: Question) {
     {
         Ok(Some(choice)) if choice.title == PAUSE => run.stop_asking(),
         Ok(Some(choice)) => drop(run.answer(Some(question.step), choice.title).await),
+        // A client that cannot show the question cannot answer it.
+        Err(_) => run.stop_asking(),
         // The question stays open for `waypost.answer`.
-        Ok(None) | Err(_) => {
+        Ok(None) => {
             let advice = format!(
                 "Run {id} is still waiting. Cancel it to answer with `waypost resume {id} --input \
                  TEXT`."

@@ -56,6 +56,21 @@ fn the_last_button_hands_the_question_to_a_terminal() {
 }
 
 #[test]
+fn a_client_that_cannot_ask_leaves_the_run_paused_and_a_resume_says_where() {
+    let project = Project::with(FLOW, ASK);
+    let mut editor = Editor::start(&project);
+    let run_id = editor.run(FLOW);
+    let id = editor.asked(SHOW_QUESTION)["id"].clone();
+    editor.client.send(json!({"id": id, "error": {"code": -32601, "message": "not found"}}));
+    assert_eq!(editor.event("run_ended")["status"], "asking");
+
+    let mut other = Editor::start(&project);
+    other.execute("waypost.resume", json!({"runId": run_id})).unwrap();
+    let step = other.event("step_started");
+    assert_eq!((&step["kind"], &step["line"]), (&json!("question"), &json!(2)));
+}
+
+#[test]
 fn a_dismissed_question_stays_open() {
     let project = Project::with(FLOW, ASK);
     let mut editor = Editor::start(&project);

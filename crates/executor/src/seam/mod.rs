@@ -337,8 +337,11 @@ impl<'a> Seam<'a> {
     }
 
     fn announce(&self, step: &Step<'_>, kind: StepKind) -> u32 {
-        let (number, name, agent) =
-            (self.journal.next_number(), step.name.clone(), step.agent.clone());
+        self.announce_as(self.journal.next_number(), step, kind)
+    }
+
+    fn announce_as(&self, number: u32, step: &Step<'_>, kind: StepKind) -> u32 {
+        let (name, agent) = (step.name.clone(), step.agent.clone());
         self.emit(EventKind::StepStarted {
             step: number,
             name,

@@ -131,7 +131,8 @@ impl Seam<'_> {
         self.may_start(step)?;
         let reply = self.cue(step, KIND, ask.prompt).await?;
         let (number, since) =
-            earlier.unwrap_or_else(|| (self.announce(step, KIND), Timestamp::now()));
+            earlier.unwrap_or_else(|| (self.journal.next_number(), Timestamp::now()));
+        self.announce_as(number, step, KIND);
         if earlier.is_none() {
             self.record_start(step, number, KIND, ask.prompt, None)?;
         }
