@@ -20,4 +20,4 @@ mod text;
 pub use layout::Undrawable;
 pub use listing::listing;
 pub use mermaid::mermaid;
-pub use picture::{Node, Picture, html};
+pub use picture::{Node, Picture};

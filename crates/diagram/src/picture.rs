@@ -70,10 +70,6 @@ impl Picture {
     }
 }
 
-pub fn html(workflow: &Workflow) -> String {
-    Picture::of(workflow).html()
-}
-
 /// Brings the later lines of `text` in line with the first, which began at column `indent`.
 fn unindented(text: &str, indent: usize) -> String {
     let lines = text.lines().map(|line| {

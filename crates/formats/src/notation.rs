@@ -151,6 +151,13 @@ impl Workflow {
         self.as_raymond().is_some_and(|it| raymond::notation::hides_variable(it, variable, name))
     }
 
+    /// Whether the definition's settings may hang on how its name is spelt.
+    pub fn picks_by_pattern(&self, id: DefinitionId) -> bool {
+        let Model::Roast(script) = &self.model else { return false };
+        let cog = id.checked_sub(script.scopes.len());
+        cog.is_some_and(|cog| script.picked_by_pattern.contains(&script.cogs[cog].kind))
+    }
+
     /// The method whose block a statement at `offset` would stand in, as for [`Home::BlockOf`].
     pub fn block_at(&self, file: FileId, offset: usize) -> Option<&str> {
         let before = &self.sources[file].text[..offset];

@@ -112,7 +112,8 @@ pub enum Resolution {
         path: PathBuf,
         line: usize,
     },
-    Ambiguous(Vec<DefinitionId>),
+    /// Shared, since very many references may mean very many namesakes.
+    Ambiguous(Arc<[DefinitionId]>),
     /// Nothing has this name.
     Unknown(Arc<str>),
     /// The name cannot work, for this reason.

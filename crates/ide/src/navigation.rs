@@ -4,6 +4,9 @@ use waypost_formats::outline::Resolution;
 use waypost_formats::{FileId, Location, Workflow};
 use waypost_syntax::Span;
 
+/// More than anyone chooses from.
+const MOST_DESTINATIONS: usize = 100;
+
 pub struct Jump<'a> {
     /// The name under the cursor.
     pub origin: Span,
@@ -25,7 +28,7 @@ pub fn go_to_definition(workflow: &Workflow, file: FileId, offset: usize) -> Opt
     let destinations = match &reference.resolution {
         Resolution::Definition(id) => vec![here(id)],
         Resolution::Place(location) => vec![Destination::Here(*location)],
-        Resolution::Ambiguous(ids) => ids.iter().map(here).collect(),
+        Resolution::Ambiguous(ids) => ids.iter().take(MOST_DESTINATIONS).map(here).collect(),
         Resolution::External { path, line } => vec![Destination::Elsewhere { path, line: *line }],
         Resolution::Unknown(_) | Resolution::Invalid(_) => return None,
     };

@@ -88,6 +88,13 @@ fn renameable(
     if found.is_some() && workflow.faults.iter().any(|fault| BLINDING.contains(&fault.kind)) {
         return Err("mend the syntax error first: it may hide a use of this name".to_owned());
     }
+    if let Some((Symbol::Definitions(ids), _)) = &found
+        && ids.iter().any(|&id| workflow.picks_by_pattern(id))
+    {
+        return Err(
+            "`config` picks such cogs by a pattern, which a new name may not fit".to_owned()
+        );
+    }
     Ok(found)
 }
 

@@ -69,10 +69,11 @@ impl Symbol {
             Resolution::Ambiguous(ids) if is_namesake(ids[0]) => Some(ids),
             _ => None,
         });
-        let mut shared: Vec<_> = shared.collect();
-        let owners = |ids: &'_ Vec<DefinitionId>| {
-            Vec::from_iter(ids.iter().map(|&id| definitions[id].parent))
-        };
+        let mut seen = HashSet::new();
+        let mut shared: Vec<_> =
+            shared.filter(|ids| seen.insert(ids.as_ptr())).map(|ids| &**ids).collect();
+        let owners =
+            |ids: &[DefinitionId]| Vec::from_iter(ids.iter().map(|&id| definitions[id].parent));
         loop {
             let joined =
                 shared.extract_if(.., |ids| owners(ids).iter().any(|it| parents.contains(it)));

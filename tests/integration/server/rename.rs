@@ -172,3 +172,23 @@ fn a_fork_s_attribute_is_renamed_in_all_of_its_worker_s_script_or_not_at_all() {
     attempt("echo \"item=$item for item\" --item=$((items + $item))", "ls").unwrap();
     assert!(editor.text(RAYMOND).contains("\"item=$job for item\" --item=$((items + $job))"));
 }
+
+#[test]
+fn a_rename_reaches_any_number_of_namesakes_but_not_a_pattern_or_quoted_text() {
+    let scopes: String =
+        (0..40).map(|n| format!("execute(:s{n}) {{ cmd(:ls) {{ 'dir' }} }}\n")).collect();
+    let text =
+        format!("config {{ cmd(:ls) {{ quiet! }} }}\nexecute {{ call(run: :s0) }}\n{scopes}");
+    let project = Project::new();
+    let mut editor = Editor::modern(&project);
+    editor.open(ROAST, &text);
+    rename(&mut editor, ROAST, "cmd(:l‸s) { 'dir", "list").unwrap();
+    assert_eq!(editor.text(ROAST), text.replace(":ls", ":list"));
+    editor.replace(ROAST, "cmd(:list) { quiet", "cmd(/^l/) { quiet");
+    assert!(rename(&mut editor, ROAST, ":li‸st", "ls").unwrap_err().contains("pattern"));
+
+    let text = "states:\n  START: {prompt: <fork next=\"START\" item=\"a\">W</fork>}\n  W:\n    sh: ./go \"$item\" '$item'\n";
+    editor.open(RAYMOND, text);
+    let lit = editor.request_at("textDocument/documentHighlight", RAYMOND, "it‸em=");
+    assert_eq!(lit.as_array().unwrap().len(), 2);
+}

@@ -69,7 +69,12 @@ fn add_dependencies(outline: &mut Outline, dependent: usize, node: &Node) {
             .node
             .map_or_else(|| Resolution::Unknown(edge.source.value.clone()), Resolution::Definition);
         outline.references.push(Reference { location, role: Role::Target, resolution });
-        let Some(on) = edge.node else { continue };
+        let Some(on) = edge.node else {
+            let (to, label) = (Endpoint::Missing(edge.source.value.clone()), "depends on".into());
+            let (from, kind) = (dependent, EdgeKind::Step);
+            outline.edges.push(Edge { from, to, kind, label, is_dashed: true, location });
+            continue;
+        };
         let is_conditional = edge.condition.is_some();
         outline.dependencies.push(Dependency { dependent, on, is_conditional, location });
         let label =

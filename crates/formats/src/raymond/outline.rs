@@ -135,7 +135,7 @@ impl Builder<'_> {
         };
         let (resolution, targets) = match self.scope.lookup(&name.text) {
             Lookup::Found(id) => (Resolution::Definition(id), vec![id]),
-            Lookup::Ambiguous(ids) => (Resolution::Ambiguous(ids.to_vec()), ids.to_vec()),
+            Lookup::Ambiguous(ids) => (Resolution::Ambiguous(ids.into()), ids.to_vec()),
             Lookup::OtherExtension(id) if self.scope.kind == ScopeKind::Yaml => (miss(), vec![id]),
             Lookup::OtherExtension(_) | Lookup::Missing => (miss(), Vec::new()),
         };

@@ -1,8 +1,10 @@
 //! The variables of a scope, and where its prompts use them.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use waypost_syntax::shell;
 
 use super::{Language, Lookup, Scope, State, Transition, Word, template};
 use crate::outline::{Reference, Resolution, Role, Variable};
@@ -95,11 +97,16 @@ fn in_forks_and_scripts(
 
 /// The name in each `$name` and `${name…}`.
 fn expansions(script: &str, name: &str) -> impl Iterator<Item = Range<usize>> {
-    script.match_indices(name).map(|(at, name)| at..at + name.len()).filter(|range| {
+    let parsed = LazyCell::new(|| shell::Script::parse(script));
+    let is_text = move |range: &Range<usize>| {
+        script.contains('\'') && parsed.quoting_at(range.clone()) == Some(shell::Quoting::Single)
+    };
+    let found = script.match_indices(name).map(|(at, name)| at..at + name.len()).filter(|range| {
         let before = &script[..range.start];
         (before.ends_with('$') || before.ends_with("${"))
             && !script[range.end..].starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
-    })
+    });
+    found.filter(move |range| !is_text(range))
 }
 
 fn near_miss(typed: &str, variables: &[Variable]) -> Option<Message> {

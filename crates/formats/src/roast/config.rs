@@ -41,7 +41,10 @@ impl<'t> Reader<'t> {
     fn read_selector(&mut self, call: &Call<'t>) -> Audience<'t> {
         match self.ruby.argument(call.positional().next()) {
             Argument::Absent => Audience::Type(call.name),
-            Argument::Computed => Audience::AnyNamed(call.name),
+            Argument::Computed => {
+                self.script.picked_by_pattern.insert(call.name.into());
+                Audience::AnyNamed(call.name)
+            }
             Argument::Literal(name) => {
                 if name.value.is_symbol {
                     let selector = Selector { kind: call.name.into(), name: name.clone() };

@@ -25,6 +25,8 @@ pub struct Script {
     /// The unnamed scope.
     pub main: Option<ScopeId>,
     pub scope_by_name: FxHashMap<Name, ScopeId>,
+    /// The types whose cogs `config` picks by a regex or a computed name.
+    pub(crate) picked_by_pattern: FxHashSet<Arc<str>>,
     /// The targets and keywords that its cogs read.
     pub(crate) parameters: Vec<Parameter>,
     /// The types that `use` adds.

@@ -1,5 +1,7 @@
 //! Turns scopes and cogs into an outline, whose definitions are the scopes and then the cogs.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::{Argument, Cog, CogId, Literal, Name, Scope, ScopeId, Script};
@@ -10,9 +12,6 @@ use crate::outline::{
 use crate::suggest::{Guess, Message, Names, Suggestion};
 use crate::{Model, Workflow};
 
-/// A name that every scope uses would otherwise make the outline quadratic.
-const MAX_DESTINATIONS: usize = 32;
-
 pub(crate) fn add_outline(workflow: &mut Workflow) {
     let Model::Roast(script) = &workflow.model else { return };
     let mut builder = Builder {
@@ -22,6 +21,7 @@ pub(crate) fn add_outline(workflow: &mut Workflow) {
             entries: Vec::from_iter(script.main),
             ..Outline::default()
         },
+        namesakes: FxHashMap::default(),
         has_open_scope: script.is_open || script.scopes.iter().any(|scope| scope.is_open),
         source: &workflow.sources[0].text,
         candidates: FxHashMap::default(),
@@ -37,6 +37,8 @@ struct Builder<'a> {
     script: &'a Script,
     outline: Outline,
     has_open_scope: bool,
+    /// By the address of a list of cogs, its definitions.
+    namesakes: FxHashMap<*const CogId, Arc<[DefinitionId]>>,
     source: &'a str,
     candidates: FxHashMap<Among<'a>, Names<'a>>,
 }
@@ -191,10 +193,13 @@ impl<'a> Builder<'a> {
     }
 
     fn refer_to_cogs(&mut self, name: &Literal, role: Role, cogs: &[CogId]) {
-        let ids = cogs.iter().take(MAX_DESTINATIONS).map(|&cog| self.definition_of(cog));
+        let first_cog = self.definition_of(0);
+        let ids = || cogs.iter().map(|cog| first_cog + cog).collect();
         let resolution = match cogs {
             &[only] => Resolution::Definition(self.definition_of(only)),
-            _ => Resolution::Ambiguous(ids.collect()),
+            _ => Resolution::Ambiguous(
+                self.namesakes.entry(cogs.as_ptr()).or_insert_with(ids).clone(),
+            ),
         };
         self.refer(name, role, resolution);
     }
