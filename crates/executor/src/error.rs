@@ -19,6 +19,16 @@ pub enum Error {
     Invalid(String),
 }
 
+impl Error {
+    /// For where a refusal's findings are not shown beside it.
+    pub fn with_reason(&self) -> String {
+        match self {
+            Self::Refused(checked) => format!("cannot run: {}", checked.refusal().unwrap_or_default()),
+            other => other.to_string(),
+        }
+    }
+}
+
 impl From<String> for Error {
     fn from(message: String) -> Self {
         Self::Invalid(message)

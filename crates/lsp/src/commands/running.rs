@@ -54,7 +54,7 @@ pub(super) async fn run(backend: &Backend, argument: RunArgument) -> Result<Valu
         ..Launch::default()
     };
     if argument.dry_run {
-        let listing = Plan::new(launch).map_err(|error| explain(&error))?.dry_run();
+        let listing = Plan::new(launch).map_err(|error| error.with_reason())?.dry_run();
         backend.client.log_message(MessageType::INFO, &listing).await;
         return Ok(json!({ "plan": listing }));
     }
@@ -106,7 +106,7 @@ async fn start(
     let audience = backend.session().audience.clone();
     let run_id = backend
         .runs
-        .start(directory, audience, move || open().map_err(|error| explain(&error)))
+        .start(directory, audience, move || open().map_err(|error| error.with_reason()))
         .await?;
     Ok(json!({ "runId": run_id }))
 }
@@ -119,12 +119,5 @@ fn saved_workflow(backend: &Backend, path: &Path) -> Result<Option<PathBuf>, Str
             Err(format!("save {} first: a run reads the saved file", unsaved.display()))
         }
         None => Ok(Some(workflow.path.clone())),
-    }
-}
-
-fn explain(error: &Error) -> String {
-    match error {
-        Error::Refused(checked) => format!("cannot run: {}", checked.refusal().unwrap_or_default()),
-        other => other.to_string(),
     }
 }
