@@ -7,6 +7,7 @@ mod support;
 mod bernstein;
 mod catalog;
 mod diagrams;
+mod debugging;
 mod durability;
 mod examples;
 mod helix;

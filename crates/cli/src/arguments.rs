@@ -54,6 +54,8 @@ pub(crate) enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Serve an editor over the Debug Adapter Protocol, on stdin and stdout
+    Dap,
 }
 
 pub(crate) fn parse(mut arguments: Vec<OsString>) -> Result<Command, clap::Error> {

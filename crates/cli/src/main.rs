@@ -37,6 +37,7 @@ fn main() -> ExitCode {
         Command::Diagram(arguments) => commands::export::diagram(&arguments),
         Command::Convert(arguments) => commands::export::convert(&arguments),
         Command::Lsp { .. } => waypost_lsp::serve().map_err(Into::into),
+        Command::Dap => waypost_dap::serve(),
     };
     outcome.unwrap_or_else(|error| {
         // As under `| head`, whoever closed the pipe has all that they want.

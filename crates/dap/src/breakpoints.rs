@@ -1,0 +1,87 @@
+//! Breakpoints, which are set on lines and kept on steps.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use waypost_formats::catalog::DiskAndBundle;
+use waypost_formats::outline::{Definition, DefinitionId};
+use waypost_formats::{Disk, LoadOptions, Model, Workflow};
+use waypost_settings::Lookup;
+use waypost_syntax::{LineIndex, Unit};
+
+/// By the file's canonical path.
+#[derive(Default)]
+pub(crate) struct Breakpoints(HashMap<PathBuf, Vec<Mark>>);
+
+/// A step, known in a way that outlasts an edit of its file during the run.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Mark {
+    file: PathBuf,
+    name: Arc<str>,
+    earlier_namesakes: usize,
+}
+
+impl Mark {
+    pub(crate) fn of(workflow: &Workflow, id: DefinitionId) -> Self {
+        let all = &workflow.outline.definitions;
+        let step = &all[id];
+        let is_namesake =
+            |it: &&Definition| it.name == step.name && it.location.file == step.location.file;
+        Self {
+            file: canonical(&workflow.sources[step.location.file].path),
+            name: step.name.clone(),
+            earlier_namesakes: all[..id].iter().filter(is_namesake).count(),
+        }
+    }
+}
+
+impl Breakpoints {
+    /// Replaces those of a file. For each line, gives that of its step or why it has none.
+    pub(crate) fn set(&mut self, path: &Path, lines: &[usize]) -> Vec<Result<usize, String>> {
+        let marks = self.0.entry(canonical(path)).or_default();
+        marks.clear();
+        let (workflow, file) = match load_with_file(path) {
+            Ok(loaded) => loaded,
+            Err(error) => return vec![Err(error.to_string()); lines.len()],
+        };
+        let index = LineIndex::new(&workflow.sources[file].text, Unit::Utf8);
+        let line_at = |offset| index.position(offset).line + 1;
+        // A Roast scope is no step: only its cogs are entered.
+        let first = if let Model::Roast(script) = &workflow.model { script.scopes.len() } else { 0 };
+        let snap = |&line| {
+            let mut steps = workflow.outline.definitions.iter().enumerate().skip(first);
+            let around = steps.rfind(|(_, step)| {
+                let start = step.extent.span.start();
+                let end = start + workflow.text_at(step.extent).trim_end().len();
+                step.extent.file == file
+                    && (line_at(start)..=line_at(end)).contains(&line)
+            });
+            let (id, step) = around.ok_or("This line is not inside a step.")?;
+            marks.push(Mark::of(&workflow, id));
+            Ok(line_at(step.location.span.start()))
+        };
+        lines.iter().map(snap).collect()
+    }
+
+    pub(crate) fn has(&self, mark: &Mark) -> bool {
+        self.0.get(&mark.file).is_some_and(|marks| marks.contains(mark))
+    }
+}
+
+/// The workflow that a file or folder is, or is part of.
+pub(crate) fn load(path: &Path) -> Result<Workflow> {
+    let settings = Lookup::new(path.parent().unwrap_or(path)).settings_of(path, &Disk)?;
+    Ok(settings.load(path, LoadOptions::default(), &DiskAndBundle)?)
+}
+
+fn load_with_file(path: &Path) -> Result<(Workflow, usize)> {
+    let workflow = load(path)?;
+    let file = workflow.sources.iter().position(|source| source.path == path);
+    Ok((workflow, file.context("This file holds no steps.")?))
+}
+
+fn canonical(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}

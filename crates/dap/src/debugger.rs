@@ -1,0 +1,109 @@
+//! What the client's requests and the debugged run share.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use dapts::{ContinuedEvent, StoppedEvent, StoppedEventReason, event};
+use tokio::sync::oneshot;
+use waypost_executor::CancellationToken;
+use waypost_executor::director::Reply;
+
+use crate::breakpoints::Breakpoints;
+use crate::client::Client;
+use crate::stepping::Strides;
+use crate::stop::Stop;
+
+pub(crate) type ThreadId = u64;
+
+pub(crate) const MAIN: ThreadId = 1;
+
+#[derive(Default)]
+pub(crate) struct Debugger {
+    pub(crate) client: Client,
+    pub(crate) breakpoints: RefCell<Breakpoints>,
+    pub(crate) strides: RefCell<Strides>,
+    /// The names of those beside the main one that are in a step.
+    pub(crate) threads: RefCell<BTreeMap<ThreadId, String>>,
+    /// Cancelled once the client has set its first breakpoints.
+    pub(crate) configuring: CancellationToken,
+    pub(crate) cancel: CancellationToken,
+    stopped: RefCell<BTreeMap<ThreadId, Stopped>>,
+}
+
+struct Stopped {
+    stop: Stop,
+    resume: oneshot::Sender<(Motion, Option<Reply>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Motion {
+    Continue,
+    Over,
+    In,
+    Out,
+    Back,
+    Rewind,
+}
+
+impl Debugger {
+    /// Holds a thread until the client moves it. None if the session ends first.
+    pub(crate) async fn stop(
+        &self,
+        thread: ThreadId,
+        stop: Stop,
+        reason: StoppedEventReason,
+        why: Option<&str>,
+    ) -> Option<(Motion, Option<Reply>)> {
+        let (resume, resumed) = oneshot::channel();
+        self.stopped.borrow_mut().insert(thread, Stopped { stop, resume });
+        let _hold = Hold { debugger: self, thread };
+        let is_exception = reason == StoppedEventReason::Exception;
+        self.client.emit::<event::Stopped>(StoppedEvent {
+            reason,
+            thread_id: Some(thread),
+            description: why.filter(|_| !is_exception).map(str::to_owned),
+            text: why.map(str::to_owned),
+            ..StoppedEvent::default()
+        });
+        self.cancel.run_until_cancelled(resumed).await?.ok()
+    }
+
+    pub(crate) fn resume(&self, thread: ThreadId, motion: Motion) -> Result<()> {
+        let Stopped { stop, resume } = self.stopped.borrow_mut().remove(&thread).context(MOVING)?;
+        // A stop is listed only while it is awaited.
+        let _ = resume.send((motion, stop.reply));
+        Ok(())
+    }
+
+    pub(crate) fn at<T>(
+        &self,
+        thread: ThreadId,
+        look: impl FnOnce(&mut Stop) -> Result<T>,
+    ) -> Result<T> {
+        look(&mut self.stopped.borrow_mut().get_mut(&thread).context(MOVING)?.stop)
+    }
+
+    pub(crate) fn first_stopped(&self) -> Option<ThreadId> {
+        self.stopped.borrow().keys().next().copied()
+    }
+}
+
+const MOVING: &str = "this needs the run to be stopped at a step";
+
+/// Tells the client of a stop that ends by itself, as when a step around it runs out of time.
+struct Hold<'a> {
+    debugger: &'a Debugger,
+    thread: ThreadId,
+}
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        if self.debugger.stopped.borrow_mut().remove(&self.thread).is_some() {
+            self.debugger.client.emit::<event::Continued>(ContinuedEvent {
+                thread_id: self.thread,
+                all_threads_continued: Some(false),
+            });
+        }
+    }
+}

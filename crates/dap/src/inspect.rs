@@ -1,0 +1,170 @@
+//! The requests that look at a stop: frames, scopes, variables and expressions.
+
+use anyhow::{Context, Result, bail};
+use dapts::*;
+
+use crate::console;
+use crate::debugger::{Debugger, MAIN, ThreadId};
+use crate::stop::Frame;
+
+pub(crate) struct Inspector<'a> {
+    debugger: &'a Debugger,
+    /// What the ids that the client was given stand for. The first is 1.
+    handles: Vec<Handle>,
+    /// How many less than ours the client's numbers of lines and of columns are.
+    pub(crate) shift: (usize, u32),
+}
+
+#[derive(Clone)]
+enum Handle {
+    Step(ThreadId),
+    Caller(ThreadId),
+    Variables(ThreadId),
+    Lines(String),
+}
+
+impl<'a> Inspector<'a> {
+    pub(crate) fn new(debugger: &'a Debugger) -> Self {
+        Self { debugger, handles: Vec::new(), shift: (0, 0) }
+    }
+
+    pub(crate) fn forget(&mut self) {
+        self.handles.clear();
+    }
+
+    fn id_for(&mut self, handle: Handle) -> u32 {
+        self.handles.push(handle);
+        self.handles.len() as u32
+    }
+
+    fn handle(&self, id: impl Into<u64>) -> Result<Handle> {
+        let handle = self.handles.get((id.into() as usize).wrapping_sub(1));
+        handle.cloned().context("the run has moved on from there")
+    }
+
+    pub(crate) fn threads(&self) -> ThreadsResponse {
+        let mut threads = self.debugger.threads.borrow().clone();
+        threads.insert(MAIN, "main".to_owned());
+        ThreadsResponse { threads: threads.into_iter().map(|(id, name)| Thread { id, name }).collect() }
+    }
+
+    pub(crate) fn stack_trace(&mut self, asked: StackTraceArguments) -> StackTraceResponse {
+        let thread = asked.thread_id;
+        let frames = self.debugger.at(thread, |stop| Ok(stop.frames.clone())).unwrap_or_default();
+        let total_frames = Some(frames.len() as u64);
+        let levels = asked.levels.filter(|&levels| levels > 0).unwrap_or(u64::MAX);
+        let frames = frames.into_iter().enumerate().skip(asked.start_frame.unwrap_or(0) as usize);
+        let frames = frames.take(levels as usize).map(|(depth, frame)| {
+            let handle = if depth == 0 { Handle::Step(thread) } else { Handle::Caller(thread) };
+            self.frame(frame, handle)
+        });
+        StackTraceResponse { stack_frames: frames.collect(), total_frames }
+    }
+
+    fn frame(&mut self, Frame { name, place }: Frame, handle: Handle) -> StackFrame {
+        // A bundled or zipped workflow has no file for an editor to open.
+        let place = place.filter(|place| place.file.is_file());
+        let (line, column) = place
+            .as_ref()
+            .map_or((0, 0), |it| (it.line.saturating_sub(self.shift.0) as u32, 1 - self.shift.1));
+        let source = place.map(|place| Source {
+            name: place.file.file_name().map(|name| name.display().to_string()),
+            path: Some(place.file.display().to_string()),
+            ..Source::default()
+        });
+        StackFrame {
+            id: self.id_for(handle).into(),
+            name,
+            source,
+            line,
+            column,
+            end_line: None,
+            end_column: None,
+            can_restart: None,
+            instruction_pointer_reference: None,
+            module_id: None,
+            presentation_hint: None,
+        }
+    }
+
+    pub(crate) fn scopes(&mut self, asked: ScopesArguments) -> Result<ScopesResponse> {
+        let Handle::Step(thread) = self.handle(asked.frame_id)? else {
+            return Ok(ScopesResponse::default());
+        };
+        let mut scopes = vec![self.scope("Step", Handle::Step(thread))];
+        if self.debugger.at(thread, |stop| Ok(!stop.variables.is_empty()))? {
+            scopes.push(self.scope("Variables", Handle::Variables(thread)));
+        }
+        Ok(ScopesResponse { scopes })
+    }
+
+    fn scope(&mut self, name: &str, handle: Handle) -> Scope {
+        Scope {
+            name: name.to_owned(),
+            variables_reference: self.id_for(handle),
+            expensive: false,
+            source: None,
+            line: None,
+            column: None,
+            end_line: None,
+            end_column: None,
+            indexed_variables: None,
+            named_variables: None,
+            presentation_hint: None,
+        }
+    }
+
+    pub(crate) fn variables(&mut self, asked: VariablesArguments) -> Result<VariablesResponse> {
+        let all = match self.handle(asked.variables_reference)? {
+            Handle::Step(thread) => self.debugger.at(thread, |stop| Ok(stop.about_step()))?,
+            Handle::Variables(thread) => self.debugger.at(thread, |it| Ok(it.variables.clone()))?,
+            Handle::Lines(text) => {
+                (1..).zip(text.lines()).map(|(number, line)| (number.to_string(), line.into())).collect()
+            }
+            Handle::Caller(_) => Vec::new(),
+        };
+        let variables = all.into_iter().map(|(name, value)| self.variable(name, value)).collect();
+        Ok(VariablesResponse { variables })
+    }
+
+    /// Editors show a value on one line, so a longer one unfolds.
+    fn variable(&mut self, name: String, value: String) -> Variable {
+        let unfolds = value.lines().nth(1).is_some();
+        Variable {
+            variables_reference: if unfolds { self.id_for(Handle::Lines(value.clone())) } else { 0 },
+            name,
+            value,
+            ty: None,
+            evaluate_name: None,
+            indexed_variables: None,
+            named_variables: None,
+            presentation_hint: None,
+            memory_reference: None,
+            declaration_location_reference: None,
+            value_location_reference: None,
+        }
+    }
+
+    pub(crate) fn set_variable(&self, asked: SetVariableArguments) -> Result<SetVariableResponse> {
+        let Handle::Step(thread) = self.handle(asked.variables_reference)? else {
+            bail!("only a step's `reply` and `status` can be set");
+        };
+        self.debugger.at(thread, |stop| stop.set(&asked.name, &asked.value))?;
+        Ok(SetVariableResponse { value: asked.value, ..SetVariableResponse::default() })
+    }
+
+    pub(crate) fn evaluate(&self, asked: EvaluateArguments) -> Result<EvaluateResponse> {
+        let thread = match asked.frame_id.map(|id| self.handle(id)).transpose()? {
+            Some(Handle::Step(thread) | Handle::Caller(thread)) => thread,
+            _ => self.debugger.first_stopped().unwrap_or(MAIN),
+        };
+        // A watch is evaluated at every stop, so it must not give replies.
+        let is_typed = matches!(asked.context, None | Some(EvaluateArgumentsContext::Repl));
+        let result = match asked.expression.as_str() {
+            line if ["help", "?"].contains(&line.trim()) => console::HELP.to_owned(),
+            line if is_typed => self.debugger.at(thread, |stop| console::obey(stop, line))?,
+            name => self.debugger.at(thread, |stop| console::look_up(stop, name))?,
+        };
+        Ok(EvaluateResponse { result, ..EvaluateResponse::default() })
+    }
+}

@@ -1,0 +1,123 @@
+//! What a launch configuration asks for, from its start to its end.
+
+use std::collections::BTreeMap;
+use std::path::{self, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use dapts::{ExitedEvent, StoppedEventReason, event};
+use serde::Deserialize;
+use waypost_executor::{Ending, Launch, Plan, Run};
+use waypost_formats::root_of;
+
+use crate::debugger::Debugger;
+use crate::live::Live;
+use crate::output;
+use crate::replay::Replay;
+use crate::scenario::Scenario;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Configuration {
+    program: Option<PathBuf>,
+    cwd: Option<PathBuf>,
+    state: Option<String>,
+    input: Option<String>,
+    goal: Option<String>,
+    set: BTreeMap<String, String>,
+    targets: Vec<String>,
+    args: Vec<String>,
+    test: Option<String>,
+    /// Picks a scenario's test by a line in it.
+    line: Option<usize>,
+    run_id: Option<String>,
+    stop_on_entry: bool,
+    no_debug: bool,
+}
+
+pub(crate) struct Launched {
+    pub(crate) subject: Subject,
+    stops_on_entry: bool,
+    is_debugging: bool,
+}
+
+pub(crate) enum Subject {
+    Run(Box<Run>),
+    Scenario(Box<Scenario>),
+    Replay(Box<Replay>),
+}
+
+impl Configuration {
+    pub(crate) fn launch(self) -> Result<Launched> {
+        let (stops_on_entry, is_debugging) = (self.stop_on_entry, !self.no_debug);
+        Ok(Launched { subject: self.subject()?, stops_on_entry, is_debugging })
+    }
+
+    fn subject(self) -> Result<Subject> {
+        let directory = path::absolute(self.cwd.unwrap_or_else(|| ".".into()))?;
+        if let Some(id) = &self.run_id {
+            return Ok(Subject::Replay(Replay::open(&directory, id)?.into()));
+        }
+        let program = self.program.context("a launch needs a `program` or a `runId`")?;
+        if let Some(scenario) = Scenario::open(&directory.join(&program), self.test, self.line)? {
+            return Ok(Subject::Scenario(scenario.into()));
+        }
+        // The open file may be any state of a folder, which is no reason to begin there.
+        let scope = root_of(&program);
+        let launch = Launch {
+            directory,
+            target: self.state.map_or_else(|| scope.to_owned(), |state| scope.join(state)),
+            input: self.input,
+            goal: self.goal,
+            variables: self.set,
+            targets: self.targets,
+            parameters: self.args,
+            ..Launch::default()
+        };
+        let run = Plan::new(launch).and_then(|plan| Run::start(plan, None));
+        Ok(Subject::Run(run.map_err(|error| anyhow!(error.with_reason()))?.into()))
+    }
+}
+
+impl Launched {
+    pub(crate) async fn debug(self, debugger: &Debugger) {
+        let Debugger { client, cancel, configuring, .. } = debugger;
+        cancel.run_until_cancelled(configuring.cancelled()).await;
+        if self.stops_on_entry {
+            debugger.strides.borrow_mut().pause = Some(StoppedEventReason::Entry);
+        }
+        let is_success = match self.subject {
+            Subject::Run(run) => drive(*run, debugger, self.is_debugging).await,
+            Subject::Scenario(scenario) => scenario.debug(debugger, self.is_debugging).await,
+            Subject::Replay(replay) => {
+                replay.debug(debugger).await.map_err(|it| client.say(&it.to_string())).is_ok()
+            }
+        };
+        client.emit::<event::Exited>(ExitedEvent { exit_code: (!is_success).into() });
+        client.emit::<event::Terminated>(Default::default());
+    }
+}
+
+async fn drive(run: Run, debugger: &Debugger, is_debugging: bool) -> bool {
+    let (id, handle) = (run.id().to_owned(), run.handle());
+    let live = Live::new(debugger, None, is_debugging);
+    let observer = |event| live.observe(event);
+    let relay_cancel = async {
+        debugger.cancel.cancelled().await;
+        handle.cancel();
+        std::future::pending().await
+    };
+    let ending = tokio::select! {
+        biased;
+        never = relay_cancel => never,
+        ending = run.drive_directed(Some(&live), true, &observer) => ending,
+    };
+    output::show_ending(&debugger.client, &ending);
+    let is_completed = matches!(ending, Ending::Completed { .. });
+    if !is_completed {
+        debugger.client.say(&format!("Go on with `waypost resume {id}`."));
+    }
+    if let Ending::Failed(failure) = &ending {
+        live.stop_at_failure(failure).await;
+    }
+    is_completed
+}

@@ -1,0 +1,57 @@
+//! The debug adapter: a director that stands still when an editor says so.
+
+mod breakpoints;
+mod client;
+mod console;
+mod debugger;
+mod inspect;
+mod launch;
+mod live;
+mod output;
+mod replay;
+mod scenario;
+mod session;
+mod stepping;
+mod stop;
+
+use std::pin::pin;
+use std::process::ExitCode;
+
+use futures_util::future::{Fuse, FusedFuture, FutureExt};
+
+use crate::debugger::Debugger;
+use crate::session::Session;
+
+/// Serves one client on stdin and stdout, until it leaves.
+pub fn serve() -> anyhow::Result<ExitCode> {
+    waypost_executor::block_on(async {
+        let debugger = Debugger::default();
+        let (mut session, mut requests) = (Session::new(&debugger), client::requests());
+        let mut interrupted = pin!(waypost_executor::interrupted()?);
+        let mut debuggee = pin!(Fuse::terminated());
+        let outcome = loop {
+            tokio::select! {
+                request = requests.recv() => match request {
+                    Some(Ok(request)) if request.command == "disconnect" => break Ok(Some(request)),
+                    Some(Ok(request)) => session.answer(&request),
+                    Some(Err(error)) => break Err(error),
+                    None => break Ok(None),
+                },
+                () = &mut interrupted => break Ok(None),
+                () = &mut debuggee => {}
+            }
+            if let Some(launched) = session.launched.take() {
+                debuggee.set(launched.debug(&debugger).fuse());
+            }
+        };
+        debugger.cancel.cancel();
+        if !debuggee.is_terminated() {
+            debuggee.await;
+        }
+        // Only now, since a client may kill the adapter as soon as it has this response.
+        if let Some(disconnect) = outcome? {
+            debugger.client.respond(&disconnect, Ok(serde_json::Value::Null));
+        }
+        Ok(ExitCode::SUCCESS)
+    })?
+}

@@ -1,0 +1,226 @@
+//! The director of a run that is being debugged.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use dapts::StoppedEventReason;
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+use tokio::sync::Mutex;
+use waypost_executor::director::{Cue, Direction, Director, Position, Reply, Way};
+use waypost_executor::{Event, EventKind, Failure, Place, StepKind};
+use waypost_formats::outline::DefinitionId;
+use waypost_formats::{Format, Workflow};
+use waypost_scenario::Script;
+
+use crate::breakpoints::Mark;
+use crate::debugger::{Debugger, MAIN, ThreadId};
+use crate::output;
+use crate::stepping::Arrival;
+use crate::stop::{Frame, Stop, dollars, request_name};
+
+pub(crate) struct Live<'a> {
+    debugger: &'a Debugger,
+    script: Option<&'a Script<'a>>,
+    /// If not, it stops only for a reply that it cannot do without.
+    is_debugging: bool,
+    threads: RefCell<HashMap<String, Rc<Thread>>>,
+    /// The steps that are entered and not yet left.
+    visits: RefCell<HashMap<String, Visit>>,
+    /// How each step last looked, in case the run fails there.
+    seen: RefCell<HashMap<(Arc<Path>, usize), Stop>>,
+    cost: Cell<f64>,
+}
+
+struct Thread {
+    id: ThreadId,
+    is_new: Cell<bool>,
+    /// The protocol lets a thread stand in one place at a time.
+    turn: Mutex<()>,
+}
+
+#[derive(Clone)]
+struct Visit {
+    thread: Rc<Thread>,
+    mark: Option<Mark>,
+    /// A Raymond script, whose cue holds only its input.
+    code: Option<Arc<str>>,
+    stop: Stop,
+}
+
+impl<'a> Live<'a> {
+    pub(crate) fn new(
+        debugger: &'a Debugger,
+        script: Option<&'a Script<'a>>,
+        is_debugging: bool,
+    ) -> Self {
+        let (threads, visits, seen, cost) = Default::default();
+        let live = Self { debugger, script, is_debugging, threads, visits, seen, cost };
+        live.thread("main");
+        live
+    }
+
+    pub(crate) fn observe(&self, event: Event) {
+        if let EventKind::StepFinished { total_cost_usd, .. } = event.kind {
+            self.cost.set(total_cost_usd);
+        }
+        self.script.inspect(|script| script.observe(&event));
+        output::show(&self.debugger.client, event);
+    }
+
+    /// Shows the step at fault once more, before the session ends.
+    pub(crate) async fn stop_at_failure(&self, Failure { error, place }: &Failure) {
+        self.debugger.threads.take();
+        if !self.is_debugging {
+            return;
+        }
+        let seen = place.as_ref().and_then(|it| self.seen.take().remove(&key(it)));
+        let mut stop = seen.unwrap_or_else(|| Stop {
+            frames: vec![Frame { name: "the run".to_owned(), place: place.clone() }],
+            ..Stop::default()
+        });
+        stop.effect = None;
+        stop.facts = vec![("error".to_owned(), error.clone()), dollars("cost", self.cost.get())];
+        self.debugger.stop(MAIN, stop, StoppedEventReason::Exception, Some(error)).await;
+    }
+
+    fn thread(&self, name: &str) -> Rc<Thread> {
+        let mut threads = self.threads.borrow_mut();
+        let id = MAIN + threads.len() as ThreadId;
+        let new = || Thread { id, is_new: Cell::new(true), turn: Mutex::new(()) }.into();
+        threads.entry(name.to_owned()).or_insert_with(new).clone()
+    }
+
+    fn is_in_step(&self, thread: ThreadId) -> bool {
+        self.visits.borrow().values().any(|visit| visit.thread.id == thread)
+    }
+
+    fn visit_of(&self, cue: &Cue<'_>) -> Visit {
+        let visits = self.visits.borrow();
+        let mut keys = std::iter::successors(Some(cue.visit), |key| Some(key.rsplit_once('/')?.0));
+        keys.find_map(|key| visits.get(key)).cloned().unwrap_or_else(|| {
+            let frames = vec![frame(cue.name, cue.place)];
+            let stop = Stop { frames, ..Stop::default() };
+            Visit { thread: self.thread("main"), mark: None, code: None, stop }
+        })
+    }
+
+    fn reason_to_stop(&self, Visit { thread, mark, stop, .. }: &Visit) -> Option<StoppedEventReason> {
+        let (depth, is_new_thread) = (stop.frames.len(), thread.is_new.take());
+        let arrival = Arrival { thread: thread.id, depth, is_new_thread };
+        let mut strides = self.debugger.strides.borrow_mut();
+        let stepped = strides.reason_to_stop(&arrival, |thread| !self.is_in_step(thread));
+        let is_hit = mark.as_ref().is_some_and(|it| self.debugger.breakpoints.borrow().has(it));
+        is_hit.then_some(StoppedEventReason::Breakpoint).or(stepped).filter(|_| self.is_debugging)
+    }
+
+    /// Stops if there is a reason to, and gives the reply that the step has then.
+    async fn arrive(&self, mut visit: Visit, needs_reply: bool) -> Option<Option<Reply>> {
+        const WAITING: &str = "Waiting for a reply";
+        // Requests are answered on this thread too, and a loop of replies never waits.
+        tokio::task::coop::consume_budget().await;
+        visit.stop.facts = vec![dollars("cost", self.cost.get())];
+        if let Some(place) = &visit.stop.frames[0].place {
+            self.seen.borrow_mut().insert(key(place), visit.stop.clone());
+        }
+        let mut reason = self.reason_to_stop(&visit);
+        let (Visit { thread, mut stop, .. }, debugger) = (visit, self.debugger);
+        let lacks_reply = |stop: &Stop| needs_reply && stop.reply.is_none();
+        if reason.is_none() && !lacks_reply(&stop) {
+            return Some(stop.reply);
+        }
+        let _turn = thread.turn.lock().await;
+        let name = stop.frames[0].name.clone();
+        if let Some((noun, text)) = &stop.request {
+            debugger.client.say(&format!("The {noun} of {name}:\n{text}"));
+        }
+        loop {
+            debugger.strides.borrow_mut().end(thread.id);
+            let why = lacks_reply(&stop).then_some(WAITING);
+            if why.is_some() {
+                debugger.client.say(&format!("{name} needs a reply. Type `reply TEXT`, then go on."));
+            }
+            let reason = reason.take().unwrap_or(StoppedEventReason::Pause);
+            let motion;
+            (motion, stop.reply) = debugger.stop(thread.id, stop.clone(), reason, why).await?;
+            debugger.strides.borrow_mut().begin(thread.id, stop.frames.len(), motion);
+            if !lacks_reply(&stop) {
+                return Some(stop.reply);
+            }
+        }
+    }
+}
+
+impl Director for Live<'_> {
+    fn enter<'a>(&'a self, position: &'a Position<'a>) -> LocalBoxFuture<'a, ()> {
+        async move {
+            if let Some(script) = self.script {
+                script.enter(position).await;
+            }
+            let Position { workflow, definition, .. } = *position;
+            let mut frames = vec![frame(position.name, position.place)];
+            frames.extend((position.callers)().iter().map(|it| frame(&it.name, &it.place)));
+            let visit = Visit {
+                thread: self.thread(position.thread),
+                mark: definition.map(|id| Mark::of(workflow, id)),
+                code: definition
+                    .filter(|_| workflow.format() == Format::Raymond)
+                    .map(|id| workflow.outline.definitions[id].body.clone()),
+                stop: Stop { frames, variables: (position.variables)(), ..Stop::default() },
+            };
+            self.debugger.threads.borrow_mut().insert(visit.thread.id, position.thread.to_owned());
+            self.visits.borrow_mut().insert(position.visit.to_owned(), visit.clone());
+            // A step with an effect stops at its cue, when there is a request to show.
+            if !position.has_effect {
+                self.arrive(visit, false).await;
+            }
+        }
+        .boxed_local()
+    }
+
+    fn leave(&self, position: &Position<'_>, has_run: bool) {
+        self.script.inspect(|script| script.leave(position, has_run));
+        self.visits.borrow_mut().remove(position.visit);
+        let thread = self.thread(position.thread).id;
+        if !self.is_in_step(thread) {
+            self.debugger.threads.borrow_mut().remove(&thread);
+        }
+    }
+
+    fn cross(&self, workflow: &Workflow, from: DefinitionId, way: Way) {
+        self.script.inspect(|script| script.cross(workflow, from, way));
+    }
+
+    fn cue<'a>(&'a self, cue: &'a Cue<'a>) -> LocalBoxFuture<'a, Direction> {
+        async move {
+            let scripted = self.script.map_or(Ok(Direction::Perform), |script| script.direct(cue));
+            let scripted = scripted.inspect_err(|lack| self.debugger.client.say(&lack.message));
+            let needs_reply =
+                cue.kind == StepKind::Question || !matches!(scripted, Ok(Direction::Perform));
+            let mut visit = self.visit_of(cue);
+            let code = visit.code.as_deref().filter(|_| cue.kind == StepKind::Process);
+            visit.stop.request = Some((request_name(cue.kind), code.unwrap_or(cue.request).into()));
+            visit.stop.frames[0].name = cue.name.to_owned();
+            visit.stop.effect = Some(cue.kind);
+            if let Ok(Direction::Reply(reply)) = scripted {
+                visit.stop.reply = Some(reply);
+            }
+            match self.arrive(visit, needs_reply).await {
+                Some(reply) => reply.map_or(Direction::Perform, Direction::Reply),
+                None => Direction::Stop,
+            }
+        }
+        .boxed_local()
+    }
+}
+
+fn frame(name: &str, place: &Place) -> Frame {
+    Frame { name: name.to_owned(), place: Some(place.clone()) }
+}
+
+fn key(place: &Place) -> (Arc<Path>, usize) {
+    (place.file.clone(), place.line)
+}

@@ -1,0 +1,37 @@
+//! What the debug console shows of a run.
+
+use dapts::OutputEventCategory::{Stderr, Stdout};
+use waypost_executor::{Ending, Event, EventKind, Stream};
+
+use crate::client::Client;
+
+pub(crate) fn show(client: &Client, Event { kind, run_id, .. }: Event) {
+    match kind {
+        EventKind::RunStarted { workflow, .. } => {
+            client.say(&format!("Running {} (run {run_id})", workflow.display()));
+        }
+        EventKind::StepStarted { name, agent, .. } if &*agent == "main" => {
+            client.say(&format!("→ {name}"));
+        }
+        EventKind::StepStarted { name, agent, .. } => client.say(&format!("→ {name} ({agent})")),
+        EventKind::StepFinished { name, error: Some(error), .. } => {
+            client.write(Stderr, format!("{name} failed: {error}\n"));
+        }
+        EventKind::Output { stream, text, .. } | EventKind::Print { stream, text, .. } => {
+            client.write(if stream == Stream::Stderr { Stderr } else { Stdout }, text);
+        }
+        EventKind::Notice { message } => client.say(&message),
+        _ => {}
+    }
+}
+
+pub(crate) fn show_ending(client: &Client, ending: &Ending) {
+    match ending {
+        Ending::Completed { result: Some(result), is_result_shown: false } => {
+            client.say(&format!("Completed: {result}"));
+        }
+        Ending::Completed { .. } => client.say("Completed."),
+        Ending::Failed(failure) => client.write(Stderr, format!("Failed: {}\n", failure.error)),
+        Ending::Asking { .. } | Ending::Cancelled => client.say("Stopped."),
+    }
+}

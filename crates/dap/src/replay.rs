@@ -1,0 +1,98 @@
+//! Steps through a recorded run, in either direction. Nothing is executed.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use dapts::StoppedEventReason::{Breakpoint, Entry, Step};
+use waypost_executor::store::{RunRecord, StepRecord, Store};
+use waypost_executor::{Place, StepKind};
+
+use crate::breakpoints::{self, Mark};
+use crate::debugger::{Debugger, MAIN, Motion};
+use crate::stop::{Frame, Stop, dollars, request_name};
+
+pub(crate) struct Replay {
+    store: Store,
+    run: RunRecord,
+    /// Never empty. A step's texts are read only when it is shown.
+    steps: Vec<Entered>,
+}
+
+struct Entered {
+    number: u32,
+    definition: Option<(Mark, Place)>,
+    total_cost: f64,
+}
+
+impl Replay {
+    /// `last` is the latest run, unless one has that id.
+    pub(crate) fn open(directory: &Path, id: &str) -> Result<Self> {
+        let store = Store::holding(directory, id)?;
+        let run = match store.run(id) {
+            Err(_) if id == "last" => store.latest_runs(1)?.pop().context("no run is recorded")?,
+            run => run?,
+        };
+        let workflow = breakpoints::load(&run.workflow()).ok();
+        let places = workflow.as_ref().map(|it| (it, it.step_finder(), Place::of_definitions(it)));
+        let (mut steps, mut total_cost) = (Vec::new(), 0.0);
+        for step in store.steps(&run, 0) {
+            let step = step?;
+            total_cost += step.cost_usd;
+            let definition = places.as_ref().and_then(|(workflow, find, places)| {
+                find(&step.name).map(|id| (Mark::of(workflow, id), places[id].clone()))
+            });
+            steps.push(Entered { number: step.step, definition, total_cost });
+        }
+        ensure!(!steps.is_empty(), "run `{}` has no recorded steps", run.run_id);
+        Ok(Self { store, run, steps })
+    }
+
+    /// Both ends hold, so that a step too far can be taken back.
+    pub(crate) async fn debug(&self, debugger: &Debugger) -> Result<()> {
+        let RunRecord { run_id, status, .. } = &self.run;
+        debugger.client.say(&format!("Replaying run {run_id} ({status}). Nothing is executed."));
+        let has_breakpoint = |&index: &usize| {
+            let definition = self.steps[index].definition.as_ref();
+            definition.is_some_and(|(mark, _)| debugger.breakpoints.borrow().has(mark))
+        };
+        let (mut index, mut reason, last) = (0, Entry, self.steps.len() - 1);
+        loop {
+            let why = (index == last).then_some("At the last recorded step");
+            let stop = self.stop_at(&self.steps[index])?;
+            let Some((motion, _)) = debugger.stop(MAIN, stop, reason, why).await else {
+                return Ok(());
+            };
+            index = match motion {
+                Motion::Over | Motion::In | Motion::Out => last.min(index + 1),
+                Motion::Back => index.saturating_sub(1),
+                Motion::Continue => (index + 1..last).find(has_breakpoint).unwrap_or(last),
+                Motion::Rewind => (0..index).rfind(has_breakpoint).unwrap_or(0),
+            };
+            reason = if has_breakpoint(&index) { Breakpoint } else { Step };
+        }
+    }
+
+    fn stop_at(&self, entered: &Entered) -> Result<Stop> {
+        let step = self.store.steps(&self.run, entered.number).next();
+        let StepRecord { name, agent, kind, status, request, output, log, error, cost_usd, .. } =
+            step.context("the run has been removed")??;
+        let is_script = kind == StepKind::Process && self.run.format == "raymond";
+        let texts = [
+            ("reply", Some(output)),
+            ("error", error),
+            ("log", Some(log).filter(|log| !log.is_empty())),
+            ("status", Some(status.to_string())),
+            ("agent", Some(agent)),
+            ("step", Some(format!("{} of {}", entered.number, self.run.step_count))),
+        ];
+        let texts = texts.into_iter().filter_map(|(name, text)| Some((name.to_owned(), text?)));
+        let costs = [dollars("step cost", cost_usd), dollars("cost", entered.total_cost)];
+        let place = entered.definition.as_ref().map(|(_, place)| place.clone());
+        Ok(Stop {
+            frames: vec![Frame { name, place }],
+            request: Some((if is_script { "input" } else { request_name(kind) }, request)),
+            facts: texts.chain(costs).collect(),
+            ..Stop::default()
+        })
+    }
+}

@@ -1,0 +1,28 @@
+//! Going through a recorded run.
+
+use serde_json::json;
+
+use super::{PROMPT, REVIEW, Session};
+use crate::support::{FakeAgent, Project, Reply};
+
+#[test]
+fn a_recorded_run_is_walked_both_ways_and_nothing_is_executed() {
+    let project = Project::with_states(REVIEW);
+    let agent = FakeAgent::claude(&project, [Reply::text("<result>fine</result>").costing(0.25)]);
+    project.run(&[]).prints("heard fine");
+    for id in ["r", "last"] {
+        let mut session = Session::launch(&project, json!({"runId": id}), &["Review {{"]);
+        assert_eq!(session.event("capabilities")["capabilities"]["supportsStepBack"], true);
+        assert_eq!(session.rest(), "entry: START");
+        assert_eq!(session.go("continue"), "breakpoint: REVIEW");
+        assert_eq!(session.frames()[0]["line"], 4);
+        let shown = ["prompt", "reply", "cost"].map(|name| session.types(name));
+        assert_eq!(shown, [PROMPT, "<result>fine</result>", "$0.2500"]);
+        session.refuses("evaluate", json!({"expression": "reply other"}), "no effect");
+        assert_eq!([session.go("next"), session.go("continue")], ["step: END"; 2]);
+        assert_eq!(session.go("reverseContinue"), "breakpoint: REVIEW");
+        assert_eq!(session.go("stepBack"), "step: START");
+        assert_eq!(session.types("cost"), "$0.0000");
+    }
+    assert_eq!((project.lines("ran").len(), agent.calls().len()), (1, 1));
+}
