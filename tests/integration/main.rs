@@ -6,8 +6,8 @@ mod support;
 
 mod bernstein;
 mod catalog;
-mod diagrams;
 mod debugging;
+mod diagrams;
 mod durability;
 mod examples;
 mod helix;

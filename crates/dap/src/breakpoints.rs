@@ -49,14 +49,14 @@ impl Breakpoints {
         let index = LineIndex::new(&workflow.sources[file].text, Unit::Utf8);
         let line_at = |offset| index.position(offset).line + 1;
         // A Roast scope is no step: only its cogs are entered.
-        let first = if let Model::Roast(script) = &workflow.model { script.scopes.len() } else { 0 };
+        let first =
+            if let Model::Roast(script) = &workflow.model { script.scopes.len() } else { 0 };
         let snap = |&line| {
             let mut steps = workflow.outline.definitions.iter().enumerate().skip(first);
             let around = steps.rfind(|(_, step)| {
                 let start = step.extent.span.start();
                 let end = start + workflow.text_at(step.extent).trim_end().len();
-                step.extent.file == file
-                    && (line_at(start)..=line_at(end)).contains(&line)
+                step.extent.file == file && (line_at(start)..=line_at(end)).contains(&line)
             });
             let (id, step) = around.ok_or("This line is not inside a step.")?;
             marks.push(Mark::of(&workflow, id));

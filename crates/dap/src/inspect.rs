@@ -45,7 +45,9 @@ impl<'a> Inspector<'a> {
     pub(crate) fn threads(&self) -> ThreadsResponse {
         let mut threads = self.debugger.threads.borrow().clone();
         threads.insert(MAIN, "main".to_owned());
-        ThreadsResponse { threads: threads.into_iter().map(|(id, name)| Thread { id, name }).collect() }
+        ThreadsResponse {
+            threads: threads.into_iter().map(|(id, name)| Thread { id, name }).collect(),
+        }
     }
 
     pub(crate) fn stack_trace(&mut self, asked: StackTraceArguments) -> StackTraceResponse {
@@ -118,9 +120,10 @@ impl<'a> Inspector<'a> {
         let all = match self.handle(asked.variables_reference)? {
             Handle::Step(thread) => self.debugger.at(thread, |stop| Ok(stop.about_step()))?,
             Handle::Variables(thread) => self.debugger.at(thread, |it| Ok(it.variables.clone()))?,
-            Handle::Lines(text) => {
-                (1..).zip(text.lines()).map(|(number, line)| (number.to_string(), line.into())).collect()
-            }
+            Handle::Lines(text) => (1..)
+                .zip(text.lines())
+                .map(|(number, line)| (number.to_string(), line.into()))
+                .collect(),
             Handle::Caller(_) => Vec::new(),
         };
         let variables = all.into_iter().map(|(name, value)| self.variable(name, value)).collect();
@@ -131,7 +134,11 @@ impl<'a> Inspector<'a> {
     fn variable(&mut self, name: String, value: String) -> Variable {
         let unfolds = value.lines().nth(1).is_some();
         Variable {
-            variables_reference: if unfolds { self.id_for(Handle::Lines(value.clone())) } else { 0 },
+            variables_reference: if unfolds {
+                self.id_for(Handle::Lines(value.clone()))
+            } else {
+                0
+            },
             name,
             value,
             ty: None,

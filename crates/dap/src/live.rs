@@ -108,7 +108,10 @@ impl<'a> Live<'a> {
         })
     }
 
-    fn reason_to_stop(&self, Visit { thread, mark, stop, .. }: &Visit) -> Option<StoppedEventReason> {
+    fn reason_to_stop(
+        &self,
+        Visit { thread, mark, stop, .. }: &Visit,
+    ) -> Option<StoppedEventReason> {
         let (depth, is_new_thread) = (stop.frames.len(), thread.is_new.take());
         let arrival = Arrival { thread: thread.id, depth, is_new_thread };
         let mut strides = self.debugger.strides.borrow_mut();
@@ -141,7 +144,9 @@ impl<'a> Live<'a> {
             debugger.strides.borrow_mut().end(thread.id);
             let why = lacks_reply(&stop).then_some(WAITING);
             if why.is_some() {
-                debugger.client.say(&format!("{name} needs a reply. Type `reply TEXT`, then go on."));
+                debugger
+                    .client
+                    .say(&format!("{name} needs a reply. Type `reply TEXT`, then go on."));
             }
             let reason = reason.take().unwrap_or(StoppedEventReason::Pause);
             let motion;

@@ -22,7 +22,11 @@ pub(crate) struct Scenario {
 impl Scenario {
     /// The test with that name, or else the last that begins by that line, or else the first.
     /// None if the file is no scenario.
-    pub(crate) fn open(path: &Path, name: Option<String>, line: Option<usize>) -> Result<Option<Self>> {
+    pub(crate) fn open(
+        path: &Path,
+        name: Option<String>,
+        line: Option<usize>,
+    ) -> Result<Option<Self>> {
         let file = is_scenario_path(path).then(|| ScenarioFile::load(path, &DiskAndBundle));
         let Some(file) = file.transpose()?.flatten() else { return Ok(None) };
         let runner = Runner::new(&file);

@@ -79,16 +79,19 @@ impl<'a> Session<'a> {
     fn launch(&mut self, configuration: Configuration) -> Result<()> {
         ensure!(!self.has_launched, "this session has been launched already");
         let launched = self.launched.insert(configuration.launch()?);
-        (self.has_launched, self.is_replay) = (true, matches!(launched.subject, Subject::Replay(_)));
+        (self.has_launched, self.is_replay) =
+            (true, matches!(launched.subject, Subject::Replay(_)));
         if self.is_replay {
-            let capabilities = Capabilities { supports_step_back: Some(true), ..Default::default() };
+            let capabilities =
+                Capabilities { supports_step_back: Some(true), ..Default::default() };
             self.debugger.client.emit::<event::Capabilities>(CapabilitiesEvent { capabilities });
         }
         Ok(())
     }
 
     fn set_breakpoints(&self, asked: SetBreakpointsArguments) -> Result<SetBreakpointsResponse> {
-        let (path, shift) = (asked.source.path.context("a breakpoint needs a file")?, self.inspector.shift.0);
+        let (path, shift) =
+            (asked.source.path.context("a breakpoint needs a file")?, self.inspector.shift.0);
         let lines: Vec<_> =
             asked.breakpoints.iter().flatten().map(|it| it.line as usize + shift).collect();
         let snapped = self.debugger.breakpoints.borrow_mut().set(Path::new(&path), &lines);

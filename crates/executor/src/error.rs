@@ -23,7 +23,9 @@ impl Error {
     /// For where a refusal's findings are not shown beside it.
     pub fn with_reason(&self) -> String {
         match self {
-            Self::Refused(checked) => format!("cannot run: {}", checked.refusal().unwrap_or_default()),
+            Self::Refused(checked) => {
+                format!("cannot run: {}", checked.refusal().unwrap_or_default())
+            }
             other => other.to_string(),
         }
     }

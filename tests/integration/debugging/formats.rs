@@ -18,7 +18,8 @@ fn raymond_shows_a_prompt_before_it_is_sent_and_takes_a_reply_in_its_place() {
     assert_eq!(column(&shown["variables"], "name"), ["prompt", "reply", "cost"]);
     let lines = session.request("variables", shown["variables"][0].clone());
     assert_eq!(column(&lines["variables"], "value"), Vec::from_iter(PROMPT.lines()));
-    let reply = json!({"variablesReference": scope, "name": "reply", "value": "<result>ok</result>"});
+    let reply =
+        json!({"variablesReference": scope, "name": "reply", "value": "<result>ok</result>"});
     session.request("setVariable", reply);
     assert_eq!(session.go("stepOut"), "step: END");
     assert_eq!(session.go("continue"), "exit 0");
@@ -46,7 +47,10 @@ fn a_raymond_question_waits_in_its_agents_thread_until_it_is_answered() {
     project.write("flow/HEARD.sh", "true\necho $RAYMOND_INPUT > heard; echo '<result></result>'");
     project.write("flow/END.sh", "echo '<result></result>'");
     let mut session = Session::new(&project);
-    assert_eq!(session.break_at("flow/HEARD.sh", &["echo"]), json!([{"line": 1, "verified": true}]));
+    assert_eq!(
+        session.break_at("flow/HEARD.sh", &["echo"]),
+        json!([{"line": 1, "verified": true}])
+    );
     session.start(json!({"program": project.path("flow/END.sh")}));
     assert_eq!([session.rest(), session.go("continue")], ["pause: ASK"; 2]);
     assert_eq!(session.thread, 2);

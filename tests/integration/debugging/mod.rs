@@ -55,8 +55,9 @@ impl<'a> Session<'a> {
     fn response(&mut self, command: &str, arguments: Value) -> Value {
         self.sent += 1;
         let seq = self.sent;
-        self.adapter
-            .send(json!({"seq": seq, "type": "request", "command": command, "arguments": arguments}));
+        self.adapter.send(
+            json!({"seq": seq, "type": "request", "command": command, "arguments": arguments}),
+        );
         self.adapter.receive(|message| message["request_seq"] == seq)
     }
 
@@ -80,7 +81,8 @@ impl<'a> Session<'a> {
 
     #[track_caller]
     fn prints(&mut self, text: &str) {
-        self.adapter.receive(|it| it["body"]["output"].as_str().is_some_and(|it| it.contains(text)));
+        self.adapter
+            .receive(|it| it["body"]["output"].as_str().is_some_and(|it| it.contains(text)));
     }
 
     /// The next stop as `REASON: STEP < CALLER`, or else `exit STATUS`.

@@ -30,7 +30,10 @@ fn a_stop_shows_the_scripted_reply_and_nothing_really_happens() {
     let project = with_scenario();
     let mut session = Session::launch(&project, json!({"program": "flow.test.yaml"}), &["Then"]);
     assert_eq!(session.rest(), "breakpoint: REVIEW < END");
-    assert_eq!([session.types("prompt"), session.types("reply")], [PROMPT, "<result>fine</result>"]);
+    assert_eq!(
+        [session.types("prompt"), session.types("reply")],
+        [PROMPT, "<result>fine</result>"]
+    );
     session.types("unset");
     assert_eq!(session.go("continue"), "pause: REVIEW < END");
     session.types("reply <result>other</result>");
