@@ -38,8 +38,8 @@ pub fn root(path: &str) -> &str {
 
 /// The place of the path in each placeholder, less `${` and `}`. In a command, `\${x}` is none.
 pub fn find(text: &str, is_command: bool) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices("${").filter_map(move |(at, _)| {
-        let start = at + 2;
+    memchr::memchr_iter(b'$', text.as_bytes()).filter_map(move |at| {
+        let start = text[at..].starts_with("${").then_some(at + 2)?;
         let end = start + text[start..].find(|c| !is_path_part(c))?;
         let is_escaped = is_command && (at - text[..at].trim_end_matches('\\').len()) % 2 == 1;
         (text[end..].starts_with('}') && !is_escaped && parts(&text[start..end]).is_some())

@@ -1,7 +1,7 @@
 //! Reads `config` blocks.
 
 use super::read::Reader;
-use super::ruby::{self, Call};
+use super::ruby::Call;
 use super::table::{self, CogType};
 use super::walk::{Block, Visit};
 use super::{Argument, Name, Selector};
@@ -123,7 +123,7 @@ impl<'t> Reader<'t> {
             && self.ruby.number(value).is_some_and(|number| !(0.0..=1.0).contains(&number))
         {
             let message = "`temperature` must be from 0 to 1";
-            self.error(FaultKind::InvalidValue, ruby::span(value), message);
+            self.error(FaultKind::InvalidValue, value.span(), message);
         }
     }
 }

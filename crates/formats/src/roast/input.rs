@@ -1,14 +1,14 @@
 //! Reads a cog's input block, or an `outputs` block.
 
 use rustc_hash::FxHashMap;
-use tree_sitter::Node;
 use waypost_syntax::Span;
 
 use super::read::Reader;
-use super::ruby::{self, Call};
+use super::ruby::Call;
 use super::shell_line::ShellLine;
 use super::table::{self, CogType};
 use super::taint::Taint;
+use super::tree::Node;
 use super::walk::{Block, Position, Visit};
 use super::{Accessor, CogId, ScopeId};
 use crate::fault::{FaultKind, Gravity};
@@ -32,7 +32,7 @@ impl<'t> Reader<'t> {
     pub(super) fn read_input(&mut self, owner: &Call<'t>, scope: ScopeId, cog: Option<CogId>) {
         self.script.scopes[scope].may_stop |= owner.passes_block;
         let (ruby, Some(block)) = (self.ruby, owner.block) else { return };
-        let first = block.child_by_field_name("parameters").and_then(|list| list.named_child(0));
+        let first = block.field("parameters").and_then(|list| list.children().next());
         let mut input = Input {
             scope,
             cog,
@@ -162,7 +162,7 @@ impl<'t> Reader<'t> {
             "command" => input.commands.push(value),
             "max_iterations" if self.ruby.number(value).is_some_and(|limit| limit < 1.0) => {
                 let message = "`max_iterations` must be at least 1";
-                self.error(FaultKind::InvalidValue, ruby::span(value), message);
+                self.error(FaultKind::InvalidValue, value.span(), message);
             }
             "index" | "initial_index" if kind.name == "repeat" => {
                 let message = "Roast itself cannot start a `repeat` at another index";

@@ -2,7 +2,9 @@
 
 use waypost_syntax::{Span, line_around};
 
-use super::ruby::{self, Ruby};
+use super::parse::parse;
+use super::ruby::Ruby;
+use super::tree::Node;
 
 const BODIES: [&str; 8] =
     ["program", "body_statement", "block_body", "begin", "then", "else", "do", "ensure"];
@@ -16,11 +18,11 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(text: &str) -> Self {
-        let tree = ruby::parse(text);
+        let tree = parse(text);
         let ruby = Ruby::new(&tree, text);
         let all = |kind| {
-            let nodes = ruby.nodes.iter().filter(|node| node.kind() == kind);
-            nodes.map(|&node| ruby::span(node)).collect::<Vec<_>>()
+            let nodes = tree.nodes().filter(|node| node.kind() == kind);
+            nodes.map(Node::span).collect::<Vec<_>>()
         };
         let heredocs = all("heredoc_body");
         let with_heredocs = |mut span: Span| {
@@ -32,10 +34,10 @@ impl Layout {
             }
             span
         };
-        let bodies = ruby.nodes.iter().filter(|node| BODIES.contains(&node.kind()));
+        let bodies = tree.nodes().filter(|node| BODIES.contains(&node.kind()));
         let mut statements: Vec<_> = bodies
-            .flat_map(|&body| ruby.children(body))
-            .map(ruby::span)
+            .flat_map(|body| ruby.children(body))
+            .map(Node::span)
             .map(with_heredocs)
             .collect();
         statements.sort_by_key(|statement| statement.start());

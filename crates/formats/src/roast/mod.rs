@@ -10,6 +10,7 @@ mod mask;
 mod model;
 pub(crate) mod notation;
 mod outline;
+mod parse;
 mod read;
 mod recognize;
 mod ruby;
@@ -18,6 +19,7 @@ mod shell_line;
 mod survey;
 pub mod table;
 mod taint;
+mod tree;
 mod typing;
 mod walk;
 

@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use waypost_syntax::Span;
 
 use super::config::Audience;
-use super::ruby::{self, Call, Ruby};
+use super::parse::parse;
+use super::ruby::{Call, Ruby};
 use super::walk::{Block, Locals, Position, Visit};
 use super::{Script, recognize, table};
 use crate::fault::{Fault, FaultKind, Gravity};
@@ -36,7 +37,7 @@ pub(crate) fn read(source: Source, recognition: Recognition) -> Option<Workflow>
     if needs_proof && !recognize::may_be_workflow(&source.text) {
         return None;
     }
-    let tree = ruby::parse(&source.text);
+    let tree = parse(&source.text);
     let ruby = Ruby::new(&tree, &source.text);
     if needs_proof && !recognize::shows_workflow(&ruby) {
         return None;

@@ -1,10 +1,10 @@
 //! Tells a workflow from all the other Ruby files.
 
 use memchr::memmem;
-use tree_sitter::Node;
 
 use super::cursor::first_word;
 use super::ruby::Ruby;
+use super::tree::Node;
 
 const TYPE_COMMENT: &str = "#: self as Roast::Workflow";
 const EXECUTE: &str = "execute";
@@ -20,13 +20,11 @@ pub(crate) fn may_be_workflow(text: &str) -> bool {
 
 pub(super) fn shows_workflow(ruby: &Ruby<'_>) -> bool {
     let (root, text) = (ruby.root, ruby.source);
-    let is_comment = |start| {
-        root.descendant_for_byte_range(start, start + TYPE_COMMENT.len())
-            .is_some_and(|node| node.kind() == "comment" && node.start_byte() == start)
-    };
-    memmem::find_iter(text.as_bytes(), TYPE_COMMENT).any(is_comment)
-        || ruby.children(root).into_iter().any(|statement| is_scope(ruby, statement))
-        || root.has_error() && text.trim_start_matches('\u{feff}').lines().any(opens_scope)
+    let is_type_comment =
+        |node: Node<'_>| node.kind() == "comment" && ruby.text(node).starts_with(TYPE_COMMENT);
+    root.children().any(|statement| is_scope(ruby, statement))
+        || ruby.tree.nodes().any(is_type_comment)
+        || ruby.tree.error.is_some() && text.trim_start_matches('\u{feff}').lines().any(opens_scope)
 }
 
 fn opens_scope(text: &str) -> bool {

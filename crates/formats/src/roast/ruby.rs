@@ -5,38 +5,18 @@ use std::collections::VecDeque;
 use std::iter;
 
 use rustc_hash::FxHashMap;
-use tree_sitter::{Node, Parser, Tree};
 use waypost_syntax::{Span, line_around};
 
-use super::mask::masked;
-use super::{Argument, Literal, Name, ambiguity};
+use super::tree::{Node, Tree};
+use super::{Argument, Literal, Name};
 
 /// With nothing for them to go on with, the grammar takes these for names.
 const CONTINUING_WORDS: [&str; 6] = ["end", "else", "elsif", "when", "rescue", "ensure"];
 
-pub(super) fn parse(text: &str) -> Tree {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).expect("the grammar fits the parser");
-    let mut parse = |bytes: &[u8]| parser.parse(bytes, None).expect("nothing cancels the parse");
-    let bytes = masked(text);
-    let tree = parse(&bytes);
-    let second_try = || {
-        let mut guessed = bytes.clone();
-        ambiguity::mask(&mut guessed);
-        (guessed != bytes).then(|| parse(&guessed)).filter(|tree| !tree.root_node().has_error())
-    };
-    tree.root_node().has_error().then(second_try).flatten().unwrap_or(tree)
-}
-
-pub(super) fn span(node: Node<'_>) -> Span {
-    node.byte_range().into()
-}
-
 pub(super) struct Ruby<'t> {
     pub(super) source: &'t str,
     pub(super) root: Node<'t>,
-    /// Every named one, in the order of the text.
-    pub(super) nodes: Vec<Node<'t>>,
+    pub(super) tree: &'t Tree,
     /// By the id of the `<<NAME`. The tree has a body where it is written, which may be outside
     /// the block that it belongs to.
     heredoc_bodies: FxHashMap<usize, Node<'t>>,
@@ -70,23 +50,18 @@ impl<'t> Call<'t> {
 
 impl<'t> Ruby<'t> {
     pub(super) fn new(tree: &'t Tree, source: &'t str) -> Self {
-        let root = tree.root_node();
-        let nodes: Vec<_> = all_nodes(root).collect();
-        Self { source, root, heredoc_bodies: pair_heredocs(&nodes), nodes }
+        Self { source, root: tree.root(), tree, heredoc_bodies: pair_heredocs(tree) }
     }
 
     pub(super) fn text(&self, node: Node<'_>) -> &'t str {
-        self.source.get(node.byte_range()).unwrap_or_default()
+        self.source.get(node.span().range()).unwrap_or_default()
     }
 
     /// Without comments, and with a heredoc's parts under its `<<NAME`.
     pub(super) fn children(&self, node: Node<'t>) -> Vec<Node<'t>> {
         let node = self.heredoc_bodies.get(&node.id()).copied().unwrap_or(node);
-        if node.named_child_count() == 0 {
-            return Vec::new();
-        }
         let is_in_place = |child: &Node<'_>| !matches!(child.kind(), "comment" | "heredoc_body");
-        node.named_children(&mut node.walk()).filter(is_in_place).collect()
+        node.children().filter(is_in_place).collect()
     }
 
     /// The node and all that is in it, in order.
@@ -101,7 +76,7 @@ impl<'t> Ruby<'t> {
 
     pub(super) fn call(&self, node: Node<'t>) -> Option<Call<'t>> {
         let kind = node.kind();
-        let field = |name| (kind == "call").then(|| node.child_by_field_name(name))?;
+        let field = |name| (kind == "call").then(|| node.field(name))?;
         let method = match kind {
             "identifier" => node,
             "call" => field("method")?,
@@ -111,8 +86,8 @@ impl<'t> Ruby<'t> {
         Some(Call {
             receiver: field("receiver").filter(|receiver| receiver.kind() != "self"),
             name: self.text(method),
-            name_span: span(method),
-            span: span(node),
+            name_span: method.span(),
+            span: node.span(),
             passes_block: arguments.pop_if(|last| last.kind() == "block_argument").is_some(),
             arguments,
             block: field("block"),
@@ -122,10 +97,10 @@ impl<'t> Ruby<'t> {
     /// A symbol or string with nothing interpolated or escaped.
     pub(super) fn literal(&self, node: Node<'t>) -> Option<Literal> {
         let span = match node.kind() {
-            "simple_symbol" => Span::new(node.start_byte() + 1, node.end_byte()),
+            "simple_symbol" => Span::new(node.span().start() + 1, node.span().end()),
             "string" | "delimited_symbol" => match self.children(node)[..] {
-                [] => span(node),
-                [content] if content.kind() == "string_content" => span(content),
+                [] => node.span(),
+                [content] if content.kind() == "string_content" => content.span(),
                 _ => return None,
             },
             _ => return None,
@@ -145,9 +120,9 @@ impl<'t> Ruby<'t> {
     pub(super) fn keyword_argument(&self, call: &Call<'t>, key: &str) -> Argument {
         let mut found = Argument::Absent;
         for &argument in &call.arguments {
-            let written = argument.child_by_field_name("key").map(|key| self.text(key));
+            let written = argument.field("key").map(|key| self.text(key));
             if written.is_some_and(|written| written.trim_matches([':', '"', '\'']) == key) {
-                let value = argument.child_by_field_name("value");
+                let value = argument.field("value");
                 found = value.map_or(Argument::Computed, |value| self.argument(Some(value)));
             } else if argument.kind().ends_with("splat_argument") && found.literal().is_none() {
                 found = Argument::Computed;
@@ -165,7 +140,7 @@ impl<'t> Ruby<'t> {
 
     /// The statement whose value a block has.
     pub(super) fn result_of(&self, block: Node<'t>) -> Option<Node<'t>> {
-        let mut statements = self.children(block.child_by_field_name("body")?).into_iter();
+        let mut statements = self.children(block.field("body")?).into_iter();
         statements.rfind(|node| !matches!(node.kind(), "rescue" | "ensure" | "empty_statement"))
     }
 
@@ -175,16 +150,16 @@ impl<'t> Ruby<'t> {
             "identifier" if CONTINUING_WORDS.contains(&self.text(node)) => {
                 let parent = node.parent()?;
                 let is_statement = match self.call(parent) {
-                    Some(call) => call.receiver.is_none() && parent.child(0) == Some(node),
+                    Some(call) => call.receiver.is_none() && parent.children().next() == Some(node),
                     None => matches!(parent.kind(), "program" | "body_statement" | "block_body"),
                 };
                 let message = format!("no open block can take this `{}`", self.text(node));
-                is_statement.then_some((span(node), message))
+                is_statement.then_some((node.span(), message))
             }
             "heredoc_beginning" => {
                 let end = self.children(node).pop().filter(|last| last.kind() == "heredoc_end");
                 let is_closed = end.is_some_and(|end| !self.text(end).trim().is_empty());
-                (!is_closed).then(|| (span(node), "this heredoc is never closed".to_owned()))
+                (!is_closed).then(|| (node.span(), "this heredoc is never closed".to_owned()))
             }
             _ => None,
         }
@@ -192,14 +167,12 @@ impl<'t> Ruby<'t> {
 
     /// The first place that does not parse. What the parser makes of the rest is guesswork.
     pub(super) fn syntax_error(&self) -> Option<(Span, String)> {
-        let inner = |node: &Node<'t>| node.children(&mut node.walk()).find(Node::has_error);
-        let node = iter::successors(Some(self.root).filter(Node::has_error), inner).last()?;
-        let start = self.source.floor_char_boundary(node.start_byte());
+        let (place, missing) = self.tree.error.as_ref()?;
+        let start = self.source.floor_char_boundary(place.start());
         let line = &self.source[start..line_around(self.source, start).end.max(start)];
-        let end =
-            self.source.ceil_char_boundary(node.end_byte()).min(start + line.trim_end().len());
-        let message = if node.is_missing() && !node.is_named() {
-            format!("Ruby expects `{}` here", node.kind())
+        let end = self.source.ceil_char_boundary(place.end()).min(start + line.trim_end().len());
+        let message = if let Some(token) = missing {
+            format!("Ruby expects `{token}` here")
         } else {
             "this is not valid Ruby, or begins something that is never closed".to_owned()
         };
@@ -207,33 +180,19 @@ impl<'t> Ruby<'t> {
     }
 }
 
-/// One cursor is far quicker than one for each node.
-fn all_nodes(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let mut cursor = root.walk();
-    let next = move |_: &Node<'_>| {
-        if !cursor.goto_first_child() {
-            while !cursor.goto_next_sibling() {
-                cursor.goto_parent().then_some(())?;
-            }
-        }
-        Some(cursor.node())
-    };
-    iter::successors(Some(root), next).filter(Node::is_named)
-}
-
-fn pair_heredocs<'t>(nodes: &[Node<'t>]) -> FxHashMap<usize, Node<'t>> {
+fn pair_heredocs(tree: &Tree) -> FxHashMap<usize, Node<'_>> {
     let mut bodies = FxHashMap::default();
     // Bodies come in the order of their beginnings, but one may have heredocs of its own. So each
     // open body has its end and its own queue.
     let mut waiting = vec![(usize::MAX, VecDeque::new())];
-    for &node in nodes {
-        while waiting.pop_if(|(end, _)| *end <= node.start_byte()).is_some() {}
+    for node in tree.nodes() {
+        while waiting.pop_if(|(end, _)| *end <= node.span().start()).is_some() {}
         let Some((_, queue)) = waiting.last_mut() else { break };
         match node.kind() {
             "heredoc_beginning" => queue.push_back(node.id()),
             "heredoc_body" => {
                 bodies.extend(queue.pop_front().map(|beginning| (beginning, node)));
-                waiting.push((node.end_byte(), VecDeque::new()));
+                waiting.push((node.span().end(), VecDeque::new()));
             }
             _ => {}
         }

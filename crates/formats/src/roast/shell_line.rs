@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use tree_sitter::Node;
 use waypost_syntax::{Span, line_around};
 
-use super::ruby::{self, Ruby};
+use super::ruby::Ruby;
+use super::tree::Node;
 use crate::ShellCode;
 
 #[derive(Debug)]
@@ -20,21 +20,21 @@ impl ShellLine {
     pub(super) fn read<'t>(ruby: &Ruby<'t>, node: Node<'t>) -> Option<Self> {
         let parts = matches!(node.kind(), "string" | "heredoc_beginning")
             .then(|| ruby.children(node))
-            .filter(|_| !ruby.root.has_error())?;
-        let first = parts.first()?.start_byte();
+            .filter(|_| ruby.tree.error.is_none())?;
+        let first = parts.first()?.span().start();
         let (opener, body) = if node.kind() == "string" {
-            (Span::new(node.start_byte(), first), first..parts.last()?.end_byte())
+            (Span::new(node.span().start(), first), first..parts.last()?.span().end())
         } else {
             // The tree begins the body on the opener's line.
-            let end = parts.last().filter(|last| last.kind() == "heredoc_end")?.end_byte();
+            let end = parts.last().filter(|last| last.kind() == "heredoc_end")?.span().end();
             let end = line_around(ruby.source, end).start;
-            (ruby::span(node), (first + ruby.source[first..].find('\n')? + 1).min(end)..end)
+            (node.span(), (first + ruby.source[first..].find('\n')? + 1).min(end)..end)
         };
         let interpolations = parts.into_iter().filter(|part| part.kind() == "interpolation");
         Some(Self {
             opener,
             body: body.into(),
-            interpolations: interpolations.map(ruby::span).collect(),
+            interpolations: interpolations.map(Node::span).collect(),
         })
     }
 

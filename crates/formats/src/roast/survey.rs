@@ -1,10 +1,9 @@
 //! A first pass, for what changes the meaning of the whole file wherever it stands.
 
-use tree_sitter::Node;
-
 use super::read::Reader;
 use super::ruby::Call;
 use super::table;
+use super::tree::Node;
 use super::walk::is_definition;
 use crate::fault::FaultKind;
 
@@ -12,25 +11,25 @@ impl<'t> Reader<'t> {
     pub(super) fn survey(&mut self) {
         let ruby = self.ruby;
         let (mut definition_end, mut class_end) = (0, 0);
-        for &node in &ruby.nodes {
+        for node in ruby.tree.nodes() {
             self.syntax_error = self.syntax_error.take().or_else(|| ruby.overlooked_error(node));
             if matches!(node.kind(), "method" | "singleton_method")
                 && node.parent() != Some(ruby.root)
             {
-                self.own_methods.extend(node.child_by_field_name("name").map(|it| ruby.text(it)));
+                self.own_methods.extend(node.field("name").map(|it| ruby.text(it)));
             }
             if matches!(node.kind(), "class" | "module") {
-                let is_nested = node.start_byte() < class_end;
+                let is_nested = node.span().start() < class_end;
                 self.is_extended |= !is_nested && self.reopens_shared_class(node);
-                class_end = class_end.max(node.end_byte());
+                class_end = class_end.max(node.span().end());
             }
             if is_definition(node) {
-                definition_end = definition_end.max(node.end_byte());
+                definition_end = definition_end.max(node.span().end());
             } else if node.kind() == "call"
                 && let Some(call) = ruby.call(node).filter(|call| call.receiver.is_none())
             {
                 match call.name {
-                    "use" if node.start_byte() >= definition_end => self.read_use(&call),
+                    "use" if node.span().start() >= definition_end => self.read_use(&call),
                     "require" => self.is_extended |= !self.requires_preloaded(&call),
                     "require_relative" | "load" => self.is_extended = true,
                     "define_singleton_method" => {
@@ -44,7 +43,7 @@ impl<'t> Reader<'t> {
     }
 
     fn reopens_shared_class(&self, class: Node<'t>) -> bool {
-        class.child_by_field_name("name").is_some_and(|name| {
+        class.field("name").is_some_and(|name| {
             let outermost = self.ruby.text(name).split("::").find(|part| !part.is_empty());
             matches!(outermost, Some("Object" | "Kernel" | "Roast"))
         })

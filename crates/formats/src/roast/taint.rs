@@ -1,10 +1,10 @@
 //! Follows the text that a command or a model produced, within one block.
 
 use rustc_hash::FxHashMap;
-use tree_sitter::Node;
 use waypost_syntax::Span;
 
-use super::ruby::{self, Call, Ruby};
+use super::ruby::{Call, Ruby};
+use super::tree::Node;
 
 const SOURCES: [&str; 3] = ["cmd", "chat", "agent"];
 
@@ -49,12 +49,12 @@ impl<'t> Taint<'t> {
             _ => Vec::new(),
         };
         let parts = strings.into_iter().flat_map(|string| self.ruby.children(string));
-        parts.filter(|&part| self.is_raw_output(part)).map(ruby::span).collect()
+        parts.filter(|&part| self.is_raw_output(part)).map(Node::span).collect()
     }
 
     /// As `map(&:shellescape)` does.
     fn cleanses_each(&self, call: &Call<'t>, node: Node<'t>) -> bool {
-        let block = &self.ruby.source[call.name_span.end()..node.end_byte()];
+        let block = &self.ruby.source[call.name_span.end()..node.span().end()];
         block.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| CLEANSERS.contains(&it))
     }
 
@@ -63,7 +63,7 @@ impl<'t> Taint<'t> {
             let inner = match node.kind() {
                 "identifier" => return self.variables.get(self.ruby.text(node)) == Some(&true),
                 "interpolation" | "parenthesized_statements" => self.ruby.children(node).pop(),
-                "element_reference" => node.child_by_field_name("object"),
+                "element_reference" => node.field("object"),
                 _ => {
                     let Some(call) = self.ruby.call(node) else { return false };
                     let name = call.name.trim_end_matches('!');

@@ -2,11 +2,11 @@
 //! surrounds each node.
 
 use rustc_hash::FxHashMap;
-use tree_sitter::Node;
 
 use super::read::Reader;
 use super::ruby::Call;
 use super::table;
+use super::tree::Node;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Position {
@@ -114,8 +114,8 @@ impl<'t> Reader<'t> {
             if matches!(node.kind(), "block" | "do_block") {
                 stack.push(Work::LeaveBlock { locals: self.locals.in_order.len() });
             } else if node.kind().ends_with("assignment")
-                && let Some(target) = node.child_by_field_name("left")
-                && let Some(value) = node.child_by_field_name("right")
+                && let Some(target) = node.field("left")
+                && let Some(value) = node.field("right")
             {
                 visit(self, Visit::Assignment { target, value }, position);
             }
@@ -134,7 +134,7 @@ impl<'t> Reader<'t> {
 
     /// Notes the variables that `node` introduces, and gives its other children.
     fn bind_variables(&mut self, node: Node<'t>) -> Vec<Node<'t>> {
-        let (ruby, field) = (self.ruby, |name| node.child_by_field_name(name));
+        let (ruby, field) = (self.ruby, |name| node.field(name));
         let (binder, hides) = match node.kind() {
             "block" | "do_block" => (field("parameters"), true),
             "assignment" | "operator_assignment" => {
@@ -181,7 +181,7 @@ fn placed<'t>(
         matches!(kind, "if" | "unless" | "elsif" | "else" | "then" | "case" | "when" | "begin")
             || matches!(kind, "if_modifier" | "unless_modifier");
     let tests: &[_] = if is_branching { &["condition", "value"] } else { &[] };
-    let test = tests.iter().find_map(|name| parent.child_by_field_name(name));
+    let test = tests.iter().find_map(|name| parent.field(name));
     let guarded = match kind {
         "rescue_modifier" => 1,
         _ => children.iter().position(|child| child.kind() == "rescue").unwrap_or_default(),

@@ -51,7 +51,9 @@ impl Linter<'_> {
         let Some((workflow, settings)) = self.load(path, candidate)? else { return Ok(None) };
         let uses_shellcheck = settings.uses_shellcheck && !self.arguments.no_shellcheck;
         let mut findings = waypost_lint::check(&workflow);
-        findings.extend(ShellChecker::new(uses_shellcheck).check(&workflow));
+        if uses_shellcheck || !settings.is_off("shell-syntax") {
+            findings.extend(ShellChecker::new(uses_shellcheck).check(&workflow));
+        }
         findings.sort_by_key(|finding| finding.location);
         settings.adjust(&mut findings);
         let wanted = self.wanted_files(&workflow, &settings, candidate);
