@@ -148,7 +148,8 @@ impl<'a> Live<'a> {
                     .client
                     .say(&format!("{name} needs a reply. Type `reply TEXT`, then go on."));
             }
-            let reason = reason.take().unwrap_or(StoppedEventReason::Pause);
+            // Editors do not go to a thread that has merely paused.
+            let reason = reason.take().unwrap_or(StoppedEventReason::Breakpoint);
             let motion;
             (motion, stop.reply) = debugger.stop(thread.id, stop.clone(), reason, why).await?;
             debugger.strides.borrow_mut().begin(thread.id, stop.frames.len(), motion);
@@ -189,9 +190,11 @@ impl Director for Live<'_> {
     fn leave(&self, position: &Position<'_>, has_run: bool) {
         self.script.inspect(|script| script.leave(position, has_run));
         self.visits.borrow_mut().remove(position.visit);
-        let thread = self.thread(position.thread).id;
-        if !self.is_in_step(thread) {
-            self.debugger.threads.borrow_mut().remove(&thread);
+        let thread = self.thread(position.thread);
+        if !self.is_in_step(thread.id) {
+            self.debugger.threads.borrow_mut().remove(&thread.id);
+            // A branch begins anew in each round of a loop, while an agent merely moves on.
+            thread.is_new.set(thread.id != MAIN && position.workflow.format() != Format::Raymond);
         }
     }
 

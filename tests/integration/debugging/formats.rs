@@ -52,7 +52,7 @@ fn a_raymond_question_waits_in_its_agents_thread_until_it_is_answered() {
         json!([{"line": 1, "verified": true}])
     );
     session.start(json!({"program": project.path("flow/END.sh")}));
-    assert_eq!([session.rest(), session.go("continue")], ["pause: ASK"; 2]);
+    assert_eq!([session.rest(), session.go("continue")], ["breakpoint: ASK"; 2]);
     assert_eq!(session.thread, 2);
     assert_eq!(session.types("question"), "Ship it?");
     session.types("reply yes, now");
@@ -87,6 +87,25 @@ steps:
     session.prints("me\n");
     assert_eq!(session.go("next"), "step: last");
     assert_eq!(session.go("next"), "exit 0");
+}
+
+#[test]
+fn rig_steps_into_a_branch_each_time_that_it_begins_and_asks_at_a_gate() {
+    let project = Project::with(
+        "flow.yaml",
+        "name: flow
+steps:
+  - {name: both, steps: [{name: branch, command: echo hi}]}
+  - {name: again, type: gate, message: Again?, on_success: both, on_failure: end}
+  - {name: end, transform: done}",
+    );
+    let mut session = Session::launch(&project, stopping_on_entry(), &[]);
+    assert_eq!(session.rest(), "entry: both");
+    assert_eq!(session.go("stepIn"), "step: branch < both");
+    assert_eq!(session.go("continue"), "breakpoint: again");
+    session.types("reply yes");
+    assert_eq!(session.go("next"), "step: both");
+    assert_eq!(session.go("stepIn"), "step: branch < both");
 }
 
 #[test]

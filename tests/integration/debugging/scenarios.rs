@@ -35,7 +35,7 @@ fn a_stop_shows_the_scripted_reply_and_nothing_really_happens() {
         [PROMPT, "<result>fine</result>"]
     );
     session.types("unset");
-    assert_eq!(session.go("continue"), "pause: REVIEW < END");
+    assert_eq!(session.go("continue"), "breakpoint: REVIEW < END");
     session.types("reply <result>other</result>");
     assert_eq!(session.go("continue"), "exit 0");
     assert!(!project.path("ran").exists());
@@ -47,7 +47,7 @@ fn a_step_without_a_reply_stops_for_one_and_the_test_is_judged() {
     for choice in [("test", json!("partial")), ("line", json!(9))] {
         let configuration = json!({"program": "flow.test.yaml", choice.0: choice.1});
         let mut session = Session::launch(&project, configuration, &[]);
-        assert_eq!(session.rest(), "pause: END");
+        assert_eq!(session.rest(), "breakpoint: END");
         session.types("reply <result>other</result>");
         assert_eq!(session.go("continue"), "exit 1");
         session.prints("flow.test.yaml:11: ");
