@@ -2,6 +2,7 @@ import type { ExtensionContext } from "vscode";
 
 import { Graph } from "./graph/panel";
 import { History } from "./history/view";
+import { Debugging } from "./debugging";
 import { Documents } from "./documents";
 import { Failures } from "./runs/failures";
 import { Gutter } from "./runs/gutter";
@@ -25,6 +26,7 @@ export async function activate({ extensionUri, subscriptions }: ExtensionContext
     workflows,
     tracker,
     new Launcher(server, workflows, tracker, documents),
+    new Debugging(server, workflows),
     new Output(server),
     new Questions(server, documents),
     new StatusBar(tracker),

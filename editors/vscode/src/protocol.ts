@@ -57,6 +57,7 @@ export interface RunRecord {
   cost_usd: number;
   started_at: string;
   step_count: number;
+  launch: { directory: string };
   result: string | null;
   error: string | null;
 }

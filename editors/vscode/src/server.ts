@@ -91,7 +91,7 @@ export class Server extends Part {
   }
 
   /** VS Code withholds an untrusted workspace's value, as package.json asks it to. */
-  private program(): string {
+  program(): string {
     const path = workspace.getConfiguration("waypost").get("path", "");
     // The server starts in the workspace, where a relative path would find the workspace's own file.
     if (!path || !(workspace.isTrusted || isAbsolute(path))) {

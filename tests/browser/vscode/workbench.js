@@ -15,6 +15,10 @@ export class Workbench {
     this.notifications = page.locator(".notifications-toasts");
     this.runsHeader = page.getByRole("button", { name: "Workflow Runs Section" });
     this.runs = page.getByRole("tree", { name: "Workflow Runs" });
+    this.variables = page.getByRole("tree", { name: "Debug Variables" });
+    this.breakpoints = page.locator(".debug-breakpoints .monaco-list-row");
+    this.console = page.locator(".repl");
+    this.debugToolbar = page.locator(".debug-toolbar");
     this.graph = page.frameLocator("iframe.webview").frameLocator("#active-frame");
   }
 
@@ -42,6 +46,20 @@ export class Workbench {
       .locator(".glyph-margin-widgets > *")
       .evaluateAll((icons) => icons.map((icon) => globalThis.getComputedStyle(icon).background))
       .then((styles) => styles.filter((style) => style.includes(`${status}.svg`)).length);
+  }
+
+  /** A file takes breakpoints once it is known as a workflow, which is when it gets its button. */
+  async breakAt(text) {
+    await this.editor.getByRole("button", { name: "Run Workflow" }).waitFor();
+    await this.line(text).click();
+    await this.page.keyboard.press("F9");
+    await this.editor.locator(".codicon-debug-breakpoint").waitFor();
+  }
+
+  async typeInConsole(text) {
+    await this.console.locator(".repl-input-wrapper").click();
+    await this.page.keyboard.insertText(text);
+    await this.page.keyboard.press("Enter");
   }
 
   async searchPalette(text) {

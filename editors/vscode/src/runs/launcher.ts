@@ -82,6 +82,6 @@ function item(runId: string, workflow: string, status: string) {
   return { runId, label: inert(basename(workflow)), description: `${status} · ${runId}` };
 }
 
-function requireTrust(): void {
+export function requireTrust(): void {
   if (!workspace.isTrusted) throw new Error("nothing runs in a workspace that is not trusted");
 }
