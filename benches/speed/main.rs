@@ -12,6 +12,7 @@ mod raymond;
 mod rig;
 mod roast;
 mod running;
+mod scenarios;
 mod scratch;
 mod table;
 mod timing;
@@ -48,7 +49,7 @@ struct Options {
         long,
         value_name = "NAME",
         value_delimiter = ',',
-        default_value = "lint,editing,run,actionlint"
+        default_value = "lint,editing,run,scenarios,actionlint"
     )]
     only: Vec<Group>,
     /// Write the generated Raymond workflow to this file, and measure nothing
@@ -67,6 +68,8 @@ enum Group {
     Editing,
     /// Chains of scripts, and a graph of uneven chains; needs Ruby
     Run,
+    /// `waypost test`
+    Scenarios,
     /// Memory and resume time of a long loop; takes minutes
     Polling,
     /// `lint` against actionlint, if that is on the PATH
@@ -82,6 +85,7 @@ impl Group {
             Self::Lint => each_format(lint::measure),
             Self::Editing => each_format(editing::measure),
             Self::Run => running::measure(options.scripts),
+            Self::Scenarios => scenarios::measure(),
             Self::Polling => polling::measure(options.transitions),
             Self::Actionlint => each_format(actionlint::measure),
         }

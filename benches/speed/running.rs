@@ -42,7 +42,7 @@ fn time_run(file: &str, text: &str, options: &[&str], shown: &str) -> Duration {
     time_process(project.waypost(&[&["run", file], options].concat()), 0, shown)
 }
 
-fn time_bash(scripts: usize) -> Duration {
+pub(crate) fn time_bash(scripts: usize) -> Duration {
     let code = format!("for ((n = 0; n < {scripts}; n++)); do bash -c true || exit; done; echo $n");
     let project = Scratch::with("flow.yaml", "");
     time_process(project.program("bash", &["-c", &code]), 0, &scripts.to_string())

@@ -21,6 +21,7 @@ mod reference;
 mod rig;
 mod roast;
 mod runs;
+mod scenarios;
 mod schemas;
 mod server;
 mod shell;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use waypost_formats::fields::{Field, Presence, Record, Shape};
-use waypost_formats::{bernstein, raymond, rig, roast};
+use waypost_formats::{bernstein, raymond, rig, roast, scenario};
 
 use crate::support::Project;
 
@@ -43,6 +43,7 @@ fn the_field_reference_is_current() {
         ("Bernstein", bernstein::table::MANIFEST),
         ("Bernstein with phases", bernstein::table::LEGACY),
         ("Rig", rig::table::WORKFLOW),
+        ("Scenarios", scenario::table::FILE),
     ] {
         page += &section(title, shape);
     }
@@ -84,9 +85,8 @@ fn cog_section(kind: &roast::table::CogType) -> String {
 
 fn collect(shape: Shape, records: &mut Vec<&'static Record>) {
     match shape {
-        Shape::List(inner) | Shape::Map(inner) | Shape::Either(_, inner) => {
-            collect(*inner, records)
-        }
+        Shape::List(inner) | Shape::Map(inner) => collect(*inner, records),
+        Shape::Either(one, other) => [one, other].into_iter().for_each(|it| collect(*it, records)),
         Shape::Record(record) if records.iter().all(|known| known.name != record.name) => {
             records.push(record);
             record.fields().for_each(|field| collect(field.shape, records));

@@ -9,8 +9,15 @@ use crate::reference::assert_current;
 use crate::support::{Finished, Project};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const NAMES: [&str; 6] =
-    ["raymond", "raymond-manifest", "raymond-front-matter", "bernstein", "rig", "waypost"];
+const NAMES: [&str; 7] = [
+    "raymond",
+    "raymond-manifest",
+    "raymond-front-matter",
+    "bernstein",
+    "rig",
+    "scenario",
+    "waypost",
+];
 
 fn validator(project: &Project, arguments: &[&str]) -> Finished {
     project.link_program("check-jsonschema");

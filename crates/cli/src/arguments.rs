@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{export, init, lint, list, reference, run, runs};
+use crate::commands::{export, init, lint, list, reference, run, runs, test};
 use crate::schema::Subject;
 
 /// Check, edit and run AI-agent workflow files
@@ -36,6 +36,8 @@ pub(crate) enum Command {
     Resume(run::ResumeArguments),
     /// List, inspect, follow and remove recorded runs
     Runs(runs::Arguments),
+    /// Rehearse workflows against the replies in `*.test.yaml`, without paying for them
+    Test(test::Arguments),
     /// List the workflows that can be run from here
     List(list::Arguments),
     /// Write a new workflow to start from

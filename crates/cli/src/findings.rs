@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use serde::Serialize;
-use waypost_formats::Workflow;
+use waypost_formats::{Source, Workflow};
 use waypost_lint::{Finding, Severity};
-use waypost_syntax::{LineIndex, Unit};
+use waypost_syntax::{LineIndex, Span, Unit};
 
 use crate::terminal::short_path;
 
@@ -37,29 +37,40 @@ pub(crate) fn place(workflow: &Workflow, findings: &[Finding], level: Severity) 
         let source = &workflow.sources[findings[0].location.file];
         let lines = LineIndex::new(&source.text, Unit::Char);
         placed.extend(findings.iter().map(|finding| {
-            let span = finding.location.span;
-            let (start, end) = (lines.position(span.start()), lines.position(span.end()));
-            let line = lines.line(start.line);
-            let within = |offset: usize| offset.clamp(line.start, line.end) - line.start;
-            Placed {
-                file: short_path(&source.path).into_owned(),
-                line: start.line + 1,
-                column: start.column + 1,
-                end_line: end.line + 1,
-                end_column: end.column + 1,
-                severity: finding.severity,
-                check: finding.rule,
-                message: finding.message.clone(),
-                excerpt: (1..=LONGEST_EXCERPT).contains(&line.len()).then(|| {
-                    (source.text[line.clone()].to_owned(), within(span.start())..within(span.end()))
-                }),
-            }
+            let Finding { location, severity, rule, message, .. } = finding;
+            Placed::new(source, &lines, location.span, *severity, rule, message.clone())
         }));
     }
     placed
 }
 
 impl Placed {
+    pub(crate) fn new(
+        source: &Source,
+        lines: &LineIndex<'_>,
+        span: Span,
+        severity: Severity,
+        check: &'static str,
+        message: String,
+    ) -> Self {
+        let (start, end) = (lines.position(span.start()), lines.position(span.end()));
+        let line = lines.line(start.line);
+        let within = |offset: usize| offset.clamp(line.start, line.end) - line.start;
+        Self {
+            file: short_path(&source.path).into_owned(),
+            line: start.line + 1,
+            column: start.column + 1,
+            end_line: end.line + 1,
+            end_column: end.column + 1,
+            severity,
+            check,
+            message,
+            excerpt: (1..=LONGEST_EXCERPT).contains(&line.len()).then(|| {
+                (source.text[line.clone()].to_owned(), within(span.start())..within(span.end()))
+            }),
+        }
+    }
+
     /// With colours, for `anstream` to keep or drop.
     pub(crate) fn render(&self) -> String {
         let level = match self.severity {

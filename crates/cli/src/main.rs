@@ -31,6 +31,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Resume(arguments) => commands::run::resume(arguments),
         Command::Runs(arguments) => commands::runs::runs(arguments),
+        Command::Test(arguments) => commands::test::test(&arguments),
         Command::List(arguments) => commands::list::list(&arguments),
         Command::Init(arguments) => commands::init::init(&arguments),
         Command::Show(arguments) => commands::export::show(&arguments),

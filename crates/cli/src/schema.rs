@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use waypost_formats::fields::{
     Dialect, Field, JsonType, OtherKeys, Presence, Record, Scalar, Shape, Values,
 };
-use waypost_formats::{bernstein, raymond, rig};
+use waypost_formats::{bernstein, raymond, rig, scenario};
 use waypost_lint::RULES;
 use waypost_syntax::yaml::{self, Node};
 
@@ -27,6 +27,8 @@ pub(crate) enum Subject {
     Bernstein,
     /// A Rig workflow, in YAML or JSON
     Rig,
+    /// A scenario file, `*.test.yaml`
+    Scenario,
     /// The settings in `waypost.toml`
     Waypost,
 }
@@ -55,6 +57,9 @@ pub(crate) fn schema_of(subject: Subject) -> Value {
             ("Bernstein workflow", either)
         }
         Subject::Rig => ("Rig workflow", write(rig::table::WORKFLOW, Some(&rig::table::YAML), "")),
+        Subject::Scenario => {
+            ("waypost scenarios", write(scenario::table::FILE, Some(&scenario::table::DIALECT), ""))
+        }
         Subject::Waypost => {
             let root = write(waypost_settings::table::FILE, None, "");
             let ids: Vec<_> = RULES.iter().map(|rule| rule.id).collect();

@@ -126,7 +126,7 @@ impl Place {
         )
     }
 
-    fn of(workflow: &Workflow, locations: impl Iterator<Item = Location>) -> Vec<Self> {
+    pub fn of(workflow: &Workflow, locations: impl Iterator<Item = Location>) -> Vec<Self> {
         let sources = workflow.sources.iter();
         let files: Vec<(Arc<Path>, _)> = sources
             .map(|source| (source.path.as_path().into(), LineIndex::new(&source.text, Unit::Utf8)))

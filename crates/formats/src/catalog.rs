@@ -119,6 +119,17 @@ impl Files for DiskAndBundle {
     }
 }
 
+/// Tests of a format's starter, for a file beside it. `workflow` is its file's name, as YAML.
+pub fn starter_scenario(format: Format, workflow: &str) -> String {
+    let text = match format {
+        Format::Raymond => include_str!("raymond/starter.test.yaml"),
+        Format::Bernstein => include_str!("bernstein/starter.test.yaml"),
+        Format::Rig => include_str!("rig/starter.test.yaml"),
+        Format::Roast => include_str!("roast/starter.test.yaml"),
+    };
+    text.replacen(&format!("starter.{}", format.extension()), workflow, 1)
+}
+
 /// A small workflow to start from, which lints clean. `name` must need no quoting.
 pub fn starter(format: Format, name: &str) -> String {
     let text = match format {

@@ -1,12 +1,20 @@
 //! Runs the tests of scenario files. The real interpreters do the work, and a [`Script`] replies
 //! in place of their effects.
 
+mod author;
+mod coverage;
+mod from_run;
 mod judge;
 mod runner;
+mod scaffold;
 mod script;
+mod secrets;
 mod write;
 
+pub use author::Author;
+pub use coverage::{Coverage, Covered, Missed, Tally};
 pub use judge::Mismatch;
 pub use runner::{Failure, Runner, Verdict};
 pub use script::{Script, Trace, Trodden};
 pub use waypost_formats::scenario::{ScenarioFile, Test, is_scenario_path};
+pub use write::scalar;

@@ -16,14 +16,14 @@ use crate::{Mismatch, Script, Trace};
 
 /// For the tests of one file. The workflow is read from the disk.
 pub struct Runner<'a> {
-    file: &'a ScenarioFile,
-    lines: LineIndex<'a>,
+    pub file: &'a ScenarioFile,
+    pub lines: LineIndex<'a>,
     /// What the launches of all its tests share.
     launch: Launch,
     unknown_steps: OnceCell<Vec<Fault>>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Verdict {
     pub name: String,
     /// From 1.
@@ -62,6 +62,17 @@ impl<'a> Runner<'a> {
     /// What is wrong with the file itself, which fails all of its tests.
     pub fn faults(&self) -> Vec<Failure> {
         self.file.faults.iter().map(|fault| self.place(fault.into())).collect()
+    }
+
+    /// Stands for the tests of a file that has faults.
+    pub fn refusal(&self) -> Verdict {
+        let failures = self.faults();
+        Verdict {
+            name: "the file is well formed".to_owned(),
+            line: 1,
+            failures,
+            ..Verdict::default()
+        }
     }
 
     /// The run that the test asks for, to rehearse under a [`Script`].

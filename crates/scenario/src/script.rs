@@ -114,14 +114,14 @@ impl<'a> Script<'a> {
             notes.uses[index] += 1;
             return Ok(Direction::Reply(reply.value.clone()));
         }
-        Err(Mismatch::new(test.name.span, self.lack_of(&key, cue.kind)))
+        Err(self.at_name(self.lack_of(&key, cue.kind)))
     }
 
     fn lack_of(&self, key: &str, kind: StepKind) -> String {
         let sample = match kind {
             _ if is_test_key(key) => "true",
             StepKind::Question => "THE ANSWER",
-            _ if self.format == Format::Raymond => "<goto>STATE</goto>",
+            _ if self.format == Format::Raymond => "<result>done</result>",
             StepKind::Agent | StepKind::Chat => "WHAT THE MODEL SAYS",
             StepKind::Http => "THE BODY OF THE RESPONSE",
             StepKind::Process | StepKind::File | StepKind::Event => "ITS OUTPUT",
@@ -131,6 +131,26 @@ impl<'a> Script<'a> {
             noun(kind),
             scalar(key)
         )
+    }
+
+    /// Stops the run if there is no direction, or no end to it.
+    pub(crate) fn follow(
+        &self,
+        cue: &Cue<'_>,
+        direction: Result<Direction, Mismatch>,
+    ) -> Direction {
+        // One step may have effects without end, as a gate has until it hears a yes or a no.
+        self.notes.borrow_mut().effects += 1;
+        let effects = self.notes.borrow().effects;
+        self.stop_if_endless(effects, cue.name);
+        direction.unwrap_or_else(|why| {
+            self.stop(why);
+            Direction::Stop
+        })
+    }
+
+    pub(crate) fn at_name(&self, message: String) -> Mismatch {
+        Mismatch::new(self.test.name.span, message)
     }
 
     fn stop(&self, why: Mismatch) {
@@ -145,7 +165,7 @@ impl<'a> Script<'a> {
                  loop, or raise `max_steps`",
                 self.test.max_steps
             );
-            self.stop(Mismatch::new(self.test.name.span, message));
+            self.stop(self.at_name(message));
         }
     }
 }
@@ -211,14 +231,6 @@ impl Director for Script<'_> {
     }
 
     fn cue<'a>(&'a self, cue: &'a Cue<'a>) -> LocalBoxFuture<'a, Direction> {
-        // One step may have effects without end, as a gate has until it hears a yes or a no.
-        self.notes.borrow_mut().effects += 1;
-        let effects = self.notes.borrow().effects;
-        self.stop_if_endless(effects, cue.name);
-        let direction = self.direct(cue).unwrap_or_else(|why| {
-            self.stop(why);
-            Direction::Stop
-        });
-        ready(direction).boxed_local()
+        ready(self.follow(cue, self.direct(cue))).boxed_local()
     }
 }

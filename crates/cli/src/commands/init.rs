@@ -1,13 +1,15 @@
 //! `waypost init`.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use waypost_formats::bernstein::is_slug;
+use waypost_formats::scenario::path_beside;
 use waypost_formats::{Format, catalog};
+use waypost_scenario::scalar;
 
 use crate::terminal;
 
@@ -36,14 +38,20 @@ pub(crate) fn init(Arguments { name, format, target, force }: &Arguments) -> Res
     let folder = catalog::project_folder(*format);
     let file = format!("{name}.{}", format.extension());
     let path = target.clone().unwrap_or_else(|| Path::new(folder.unwrap_or_default()).join(file));
-    let created = fs::create_dir_all(path.parent().unwrap_or(&path))
-        .and_then(|()| if *force { File::create(&path) } else { File::create_new(&path) });
-    if created.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
+    if !force && path.exists() {
         bail!("{} is there already; `--force` replaces it", path.display());
     }
-    let written =
-        created.and_then(|mut file| file.write_all(catalog::starter(*format, name).as_bytes()));
-    written.with_context(|| format!("cannot write {}", path.display()))?;
+    create(&path, &catalog::starter(*format, name), *force)?;
+    let (tests, file) = (path_beside(&path), path.file_name().unwrap_or_default());
+    // Tests that are there are someone's work, which `--force` does not speak of.
+    if !tests.exists() {
+        create(
+            &tests,
+            &catalog::starter_scenario(*format, &scalar(&file.to_string_lossy())),
+            false,
+        )?;
+        terminal::say(&format!("Wrote {}. Rehearse it with: waypost test", tests.display()));
+    }
     let run_as =
         if folder.is_some() && target.is_none() { name.into() } else { path.to_string_lossy() };
     let arguments = match format {
@@ -56,4 +64,11 @@ pub(crate) fn init(Arguments { name, format, target, force }: &Arguments) -> Res
         path.display()
     ));
     Ok(ExitCode::SUCCESS)
+}
+
+pub(crate) fn create(path: &Path, text: &str, may_replace: bool) -> Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| if may_replace { File::create(path) } else { File::create_new(path) })
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))
 }

@@ -96,9 +96,12 @@ impl Interpreter<'_> {
                 {
                     break setback;
                 }
-                Err(_) => agent.visits += 1,
+                Err(_) => {}
             }
-            if let Err(error) = self.seam.journal.checkpoint(&agent.lane, Some(&agent)) {
+            let (journal, failed) = (self.seam.journal, visit.key);
+            agent.visits += 1;
+            let set_aside = journal.checkpoint(&agent.lane, Some(&agent));
+            if let Err(error) = set_aside.and_then(|()| journal.retire(&failed, 0)) {
                 break Setback::Halted(error.into());
             }
         };

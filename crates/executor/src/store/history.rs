@@ -70,6 +70,14 @@ pub struct StepRecord {
     pub output: String,
     /// The end of all that a process wrote.
     pub log: String,
+    /// What else a Roast workflow reads of it.
+    #[serde(skip)]
+    pub details: Option<serde_json::Value>,
+    #[serde(skip)]
+    pub attempt: u32,
+    /// With `attempt`, what its interpreter calls it.
+    #[serde(skip)]
+    pub visit: String,
     pub error: Option<String>,
 }
 
@@ -181,6 +189,9 @@ impl Store {
                 request: row.get("request")?,
                 output: row.get("output")?,
                 log: row.get("log")?,
+                details: row.get::<_, Option<Json<_>>>("details")?.map(|details| details.0),
+                attempt: row.get("attempt")?,
+                visit: row.get("visit")?,
                 error: row.get("error")?,
             })
         };

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 pub use model::{Expectations, Replies, Reply, ScenarioFile, Status, Test};
 pub use steps::{ANSWER, is_test_key, keys_of, step_of};
+pub use table::DEFAULT_MAX_STEPS;
 
 use crate::recognize::is_yaml;
 

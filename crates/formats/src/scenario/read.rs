@@ -48,7 +48,7 @@ impl ScenarioFile {
 
 fn test(node: &Node, validator: &mut Validator<'_>) -> Test {
     let strings = |key| texts(node.get(key)).iter().map(|text| text.to_string()).collect();
-    let max_steps = node.get("max_steps").and_then(parsed).or(table::MAX_STEPS.parse().ok());
+    let max_steps = node.get("max_steps").and_then(parsed);
     let mut replies = Vec::new();
     if let Some(mapping) = node.get("replies") {
         let read = |entry| replies_of(entry, mapping, validator);
@@ -68,7 +68,7 @@ fn test(node: &Node, validator: &mut Validator<'_>) -> Test {
         targets: strings("targets"),
         args: strings("args"),
         start: text(node, "start"),
-        max_steps: max_steps.unwrap_or_default(),
+        max_steps: max_steps.unwrap_or(table::DEFAULT_MAX_STEPS),
         expect: node.get("expect").map(expectations).unwrap_or_default(),
         replies,
         real,

@@ -12,7 +12,7 @@ use crate::fields::{
 pub const DIALECT: Dialect =
     Dialect { is_absent: Node::is_null, duplicate_key: Gravity::Fatal, wrong_type: Gravity::Fatal };
 
-pub(super) const MAX_STEPS: &str = "10000";
+pub const DEFAULT_MAX_STEPS: usize = 10_000;
 
 pub(super) fn parsed<T: FromStr>(node: &Node) -> Option<T> {
     node.as_plain()?.to_ascii_lowercase().parse().ok()
@@ -107,7 +107,7 @@ const TEST_FIELDS: &[Field] = &[
         Shape::Scalar(&integer(whole::<1, 100_000_000>)),
         "After this many steps the run counts as endless, and the test fails.",
     )
-    .default(MAX_STEPS),
+    .default("10000"),
     Field::new(
         "expect",
         Shape::Record(&Record::new("`expect`", &[EXPECT_FIELDS], CLOSED)),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use waypost_formats::scenario::is_scenario_path;
 use waypost_formats::{PathKind, Recognition, root_of};
 
 use super::linter::Linter;
@@ -32,7 +33,8 @@ pub(super) fn candidates(
         let kind = files.kind(path);
         let is_folder = kind == Some(PathKind::Folder);
         let was_excluded = kind.is_some_and(|kind| is_excluded(path, kind));
-        if was_excluded && !is_by_hand {
+        // As under `waypost lint *.yaml`.
+        if was_excluded && !is_by_hand || kind == Some(PathKind::File) && is_scenario_path(path) {
             continue;
         }
         if is_folder {

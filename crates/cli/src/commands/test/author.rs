@@ -1,0 +1,75 @@
+//! `waypost test --scaffold` and `waypost test --from-run`.
+
+use std::env;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow, bail};
+use path_clean::PathClean;
+use waypost_executor::store::Store;
+use waypost_executor::{Launch, Plan};
+use waypost_formats::scenario::path_beside;
+use waypost_scenario::{Author, is_scenario_path};
+
+use super::report::describe;
+use crate::commands::init::create;
+use crate::commands::run::show_refusal;
+use crate::terminal::{say, short_path};
+
+pub(super) async fn scaffold(workflow: &Path, target: Option<&Path>) -> Result<ExitCode> {
+    let launch =
+        Launch { directory: env::current_dir()?, target: workflow.to_owned(), ..Launch::default() };
+    let workflow = Plan::for_rehearsal(launch).inspect_err(show_refusal)?.checked.workflow;
+    let author = author_for(&workflow.path, target)?;
+    let scaffolded = author.scaffold(&workflow).await;
+    let (text, coverage) =
+        scaffolded.map_err(|why| anyhow!("no test was found that ends: {why}"))?;
+    save(&author, &text, "Its replies are made up; put in what your steps would give.")?;
+    say(coverage.report()?.iter().map(describe).collect::<String>().trim_end());
+    Ok(ExitCode::SUCCESS)
+}
+
+pub(super) async fn from_run(id: &str, target: Option<&Path>) -> Result<ExitCode> {
+    let store = Store::holding(&env::current_dir()?, id)?;
+    let run = store.run(id)?;
+    let author = author_for(&run.workflow(), target)?;
+    let replayed = author.replay(&store, &run).await;
+    let text = replayed.map_err(|why| anyhow!("run `{id}` cannot become a test: {why}"))?;
+    save(&author, &text, "It holds what the steps gave, so read it before you commit it.")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn author_for(workflow: &Path, target: Option<&Path>) -> Result<Author> {
+    let (here, workflow) = (env::current_dir()?, workflow.clean());
+    let (beside, is_bundled) = (path_beside(&workflow), !workflow.exists());
+    let path = match target {
+        Some(target) => here.join(target).clean(),
+        None if is_bundled || here.starts_with(&workflow) => {
+            here.join(beside.file_name().unwrap_or_default())
+        }
+        None => beside,
+    };
+    if !is_scenario_path(&path) {
+        bail!("the name of a scenario file must end with `.test.yaml`");
+    } else if path.exists() {
+        bail!("{} is there already; name a new file with `--target`", short_path(&path));
+    }
+    let workflow = match is_bundled {
+        true => workflow.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        false => reference(&workflow, &path),
+    };
+    Ok(Author { path, workflow })
+}
+
+/// What a scenario file calls a workflow, on any system. Both paths are absolute.
+fn reference(workflow: &Path, scenario: &Path) -> String {
+    let relative = scenario.parent().and_then(|folder| pathdiff::diff_paths(workflow, folder));
+    let path = relative.as_deref().unwrap_or(workflow).clean();
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn save(author: &Author, text: &str, advice: &str) -> Result<()> {
+    create(&author.path, text, false)?;
+    say(&format!("Wrote {}. {advice}", short_path(&author.path)));
+    Ok(())
+}

@@ -1,0 +1,130 @@
+//! `waypost test`.
+
+mod author;
+mod report;
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+use waypost_executor::{CancellationToken, block_on};
+use waypost_formats::scenario::path_beside;
+use waypost_formats::{Disk, PathKind};
+use waypost_scenario::{Coverage, Runner, ScenarioFile, is_scenario_path};
+use waypost_settings::{Lookup, search, tidy};
+
+use self::report::{OutputFormat, Report};
+
+#[derive(clap::Args)]
+#[command(after_help = "The exit status is 1 if a test fails, or if there is none to run.")]
+pub(crate) struct Arguments {
+    /// Scenario files, folders to search for `*.test.yaml`, or workflows that have one beside them
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Run only the tests whose names contain this
+    #[arg(short = 'k', long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// Also list the steps and edges that no test takes
+    #[arg(long)]
+    coverage: bool,
+    /// How to write the results
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    output_format: OutputFormat,
+    /// Write a scenario file that covers the workflow's edges
+    #[arg(long, value_name = "WORKFLOW", group = "source", conflicts_with_all = RUNNING)]
+    scaffold: Option<PathBuf>,
+    /// Write a scenario file with the replies of a recorded run
+    #[arg(long, value_name = "ID", group = "source", conflicts_with_all = RUNNING)]
+    from_run: Option<String>,
+    /// The file to write, which must be new [default: beside the workflow]
+    #[arg(long, value_name = "FILE", requires = "source")]
+    target: Option<PathBuf>,
+}
+
+const RUNNING: [&str; 4] = ["paths", "filter", "coverage", "output_format"];
+
+pub(crate) fn test(arguments: &Arguments) -> Result<ExitCode> {
+    let target = arguments.target.as_deref();
+    match (&arguments.scaffold, &arguments.from_run) {
+        (Some(workflow), _) => block_on(author::scaffold(workflow, target))?,
+        (_, Some(id)) => block_on(author::from_run(id, target))?,
+        (None, None) => block_on(async {
+            let (interrupted, cancel) =
+                (waypost_executor::interrupted()?, CancellationToken::new());
+            tokio::select! {
+                code = run_tests(arguments, &cancel) => code,
+                code = async {
+                    interrupted.await;
+                    cancel.cancel();
+                    std::future::pending().await
+                } => code,
+            }
+        })?,
+    }
+}
+
+async fn run_tests(arguments: &Arguments, cancel: &CancellationToken) -> Result<ExitCode> {
+    let files = find(&arguments.paths)?;
+    let filter = arguments.filter.as_deref().unwrap_or_default();
+    let (mut report, mut coverage) = (Report::new(arguments.output_format), Coverage::default());
+    for file in &files {
+        let runner = Runner::new(file);
+        if !file.faults.is_empty() {
+            report.add(&runner, runner.refusal())?;
+            continue;
+        }
+        for test in file.tests.iter().filter(|test| test.name.contains(filter)) {
+            let verdict = runner.run(test, cancel).await;
+            // A rehearsal may never wait, and Ctrl-C is heard only in a wait.
+            tokio::task::yield_now().await;
+            if cancel.is_cancelled() {
+                bail!("the tests were interrupted");
+            }
+            coverage.add(&verdict.trace);
+            report.add(&runner, verdict)?;
+        }
+    }
+    if report.is_empty() && filter.is_empty() {
+        bail!("there is no test here; `waypost test --scaffold WORKFLOW` writes some");
+    } else if report.is_empty() {
+        bail!("no test has `{filter}` in its name");
+    }
+    report.finish(arguments.coverage.then(|| coverage.report()).transpose()?)
+}
+
+/// Another tool's `*.test.yaml` is passed over, even if it is named, as by `*.test.yaml`.
+fn find(paths: &[PathBuf]) -> Result<Vec<ScenarioFile>> {
+    let (lookup, mut found) = (Lookup::new(&env::current_dir()?), BTreeSet::new());
+    for path in paths {
+        path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+        let beside = Some(path_beside(path)).filter(|beside| beside.is_file());
+        if path.is_dir() {
+            let settings = lookup.settings_of(path, &Disk)?;
+            let is_chosen = settings.excludes(path, PathKind::Folder);
+            let is_wanted = |file: &&PathBuf| {
+                is_scenario_path(file) && (is_chosen || !settings.excludes(file, PathKind::File))
+            };
+            found.extend(
+                search(path, None).iter().filter(is_wanted).chain(&beside).map(|it| tidy(it)),
+            );
+        } else if is_scenario_path(path) {
+            found.insert(tidy(path));
+        } else {
+            found.insert(tidy(&beside.with_context(|| lack_of_scenarios(path))?));
+        }
+    }
+    let loaded = found
+        .iter()
+        .map(|path| ScenarioFile::load(&std::path::absolute(path)?, &Disk).map_err(Into::into));
+    loaded.filter_map(Result::transpose).collect()
+}
+
+fn lack_of_scenarios(workflow: &Path) -> String {
+    format!(
+        "there is no {}; `waypost test --scaffold {}` writes one",
+        path_beside(workflow).display(),
+        workflow.display()
+    )
+}

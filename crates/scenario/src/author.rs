@@ -1,0 +1,129 @@
+//! Makes a test by rehearsing a workflow, and writing down the replies that it takes.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+use futures_util::FutureExt;
+use futures_util::future::{LocalBoxFuture, ready};
+use indexmap::IndexMap;
+use waypost_executor::director::{Cue, Direction, Director, Position, Reply, Way};
+use waypost_executor::{CancellationToken, Ending, Rehearsal};
+use waypost_formats::outline::DefinitionId;
+use waypost_formats::scenario::ScenarioFile;
+use waypost_formats::{Disk, Source, Workflow};
+
+use crate::script::key_of;
+use crate::secrets::Secrets;
+use crate::write::{Draft, scalar};
+use crate::{Runner, Script, Trace};
+
+/// For one scenario file, whose text it gives but does not save.
+pub struct Author {
+    /// Where the file will be.
+    pub path: PathBuf,
+    /// Its `workflow`.
+    pub workflow: String,
+}
+
+/// Where the replies come from.
+pub(crate) trait Prompter {
+    fn enter(&mut self, _: &Position<'_>) {}
+
+    /// An error ends the rehearsal.
+    fn reply(&mut self, key: &str, cue: &Cue<'_>) -> Result<Reply, String>;
+}
+
+impl Author {
+    pub(crate) fn text_of(&self, drafts: &[Draft]) -> String {
+        let tests: Vec<_> = drafts.iter().map(Draft::to_string).collect();
+        format!("workflow: {}\ntests:\n{}", scalar(&self.workflow), tests.join("\n"))
+    }
+
+    fn file_of(&self, draft: &Draft) -> ScenarioFile {
+        let source = Source::new(&self.path, self.text_of(std::slice::from_ref(draft)));
+        ScenarioFile::read(source).expect("it has `workflow` and `tests`")
+    }
+
+    /// Completes the draft with the replies that a run takes, and with what comes of them.
+    pub(crate) async fn improvise(
+        &self,
+        draft: &Draft,
+        prompter: &mut dyn Prompter,
+    ) -> Result<(Draft, Trace), String> {
+        let (file, cancel) = (self.file_of(draft), CancellationToken::new());
+        let test = &file.tests[0];
+        let plan = Runner::new(&file).plan(test).map_err(|mismatch| mismatch.message)?;
+        let scribe = Scribe {
+            script: Script::new(test, plan.checked.workflow.format(), cancel.clone()),
+            prompter: RefCell::new(prompter),
+            replies: RefCell::default(),
+        };
+        let rehearsal =
+            Rehearsal { director: &scribe, has_real_steps: false, observer: &|_| {}, cancel };
+        let ending = rehearsal.run(plan).await;
+        if let Some(stop) = scribe.script.notes.borrow_mut().stop.take() {
+            return Err(stop.message);
+        }
+        let (fails, outcome) = match ending {
+            Ending::Completed { result, .. } => (false, result),
+            Ending::Failed(failure) => (true, failure.error.lines().next().map(str::to_owned)),
+            Ending::Asking { .. } | Ending::Cancelled => return Err("it was stopped".to_owned()),
+        };
+        let draft = Draft {
+            replies: scribe.replies.into_inner().into_iter().collect(),
+            path: scribe.script.path(),
+            fails,
+            outcome: outcome.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()),
+            ..draft.clone()
+        };
+        Ok((draft, scribe.script.into_trace()))
+    }
+
+    /// Runs the test as it would be written. An outcome is left out if it holds a secret, or
+    /// varies with the run or with where the project lies.
+    pub(crate) async fn verify(
+        &self,
+        mut draft: Draft,
+        secrets: &Secrets,
+    ) -> Result<Draft, String> {
+        let project = self.file_of(&draft).directory(&Disk).to_string_lossy().into_owned();
+        draft.outcome.take_if(|it| secrets.hide(it) != *it || it.contains(&project));
+        loop {
+            let file = self.file_of(&draft);
+            let verdict = Runner::new(&file).run(&file.tests[0], &CancellationToken::new()).await;
+            let Some(failure) = verdict.failures.into_iter().next() else { return Ok(draft) };
+            draft.outcome.take().ok_or(failure.message)?;
+        }
+    }
+}
+
+struct Scribe<'a> {
+    script: Script<'a>,
+    prompter: RefCell<&'a mut dyn Prompter>,
+    replies: RefCell<IndexMap<String, Vec<Reply>>>,
+}
+
+impl Director for Scribe<'_> {
+    fn enter<'a>(&'a self, position: &'a Position<'a>) -> LocalBoxFuture<'a, ()> {
+        self.prompter.borrow_mut().enter(position);
+        self.script.enter(position)
+    }
+
+    fn leave(&self, position: &Position<'_>, has_run: bool) {
+        self.script.leave(position, has_run);
+    }
+
+    fn cross(&self, workflow: &Workflow, from: DefinitionId, way: Way) {
+        self.script.cross(workflow, from, way);
+    }
+
+    fn cue<'a>(&'a self, cue: &'a Cue<'a>) -> LocalBoxFuture<'a, Direction> {
+        let key = key_of(cue.name, cue.kind, self.script.format);
+        let reply = self.prompter.borrow_mut().reply(&key, cue);
+        let direction = reply.map_err(|why| self.script.at_name(why)).map(|reply| {
+            self.replies.borrow_mut().entry(key).or_default().push(reply.clone());
+            Direction::Reply(reply)
+        });
+        ready(self.script.follow(cue, direction)).boxed_local()
+    }
+}

@@ -1,0 +1,109 @@
+//! Turns a recorded run into a test.
+
+use std::collections::{BTreeMap, HashMap};
+
+use waypost_executor::StepKind;
+use waypost_executor::director::{Cue, Reply};
+use waypost_executor::store::{RunRecord, RunStatus, StepRecord, Store};
+use waypost_formats::Format;
+use waypost_formats::catalog::DiskAndBundle;
+use waypost_formats::raymond::Target;
+use waypost_formats::scenario::{DEFAULT_MAX_STEPS, is_test_key};
+
+use crate::Author;
+use crate::author::Prompter;
+use crate::script::key_of;
+use crate::secrets::Secrets;
+use crate::write::Draft;
+
+impl Author {
+    /// Gives a file whose one test passes, and ends as the run did.
+    pub async fn replay(&self, store: &Store, run: &RunRecord) -> Result<String, String> {
+        if !matches!(run.status, RunStatus::Completed | RunStatus::Failed) {
+            return Err(format!("it is {}, and has not ended", run.status));
+        }
+        let (format, secrets) = (run.format.parse()?, Secrets::of(&run.workflow()));
+        let mut record = Record { format, replies: HashMap::new() };
+        for step in store.steps(run, 1) {
+            record.add(&step.map_err(|error| error.to_string())?, &secrets);
+        }
+        let target = Target::split(&run.launch.directory.join(&run.launch.target), &DiskAndBundle);
+        let mut draft = Draft {
+            name: format!("goes as the run {} did", run.run_id),
+            launch: secrets.hide_in(&run.launch),
+            start: target.state,
+            // Steps without effects are not recorded.
+            max_steps: Some(run.step_count as usize * 10).filter(|&it| it > DEFAULT_MAX_STEPS),
+            ..Draft::default()
+        };
+        (draft, _) = self.improvise(&draft, &mut record).await?;
+        if draft.fails != (run.status == RunStatus::Failed) {
+            let ending = if draft.fails { "fails" } else { "completes" };
+            return Err(format!(
+                "it {}, but with the same replies the workflow now {ending}",
+                run.status
+            ));
+        }
+        Ok(self.text_of(&[self.verify(draft, &secrets).await?]))
+    }
+}
+
+/// Parallel steps may come in another order in a rehearsal, but in the same visits.
+struct Record {
+    format: Format,
+    /// By key and visit.
+    replies: HashMap<(String, String), Attempts>,
+}
+
+/// By the number of a Raymond visit, and then by attempt.
+type Attempts = BTreeMap<(u64, u32), Reply>;
+
+impl Record {
+    /// What a resume did again takes the place of what failed. A run that ends in failure has
+    /// already set its failed steps aside, so they count until then.
+    fn add(&mut self, step: &StepRecord, secrets: &Secrets) {
+        if self.format == Format::Raymond && step.superseded {
+            return;
+        }
+        let (visit, number) = self.split(&step.visit);
+        let key = key_of(&step.name, step.kind, self.format);
+        let attempts = self.replies.entry((key, visit)).or_default();
+        attempts.insert((number, step.attempt), reply_of(step, self.format, secrets));
+    }
+
+    /// Raymond numbers an agent's visits, and does a failed one again under the next number.
+    fn split(&self, visit: &str) -> (String, u64) {
+        let numbered = visit.rsplit_once('/').filter(|_| self.format == Format::Raymond);
+        let (lane, number) = numbered.unwrap_or((visit, ""));
+        (lane.to_owned(), number.parse().unwrap_or_default())
+    }
+}
+
+impl Prompter for Record {
+    fn reply(&mut self, key: &str, cue: &Cue<'_>) -> Result<Reply, String> {
+        let visit = (key.to_owned(), self.split(cue.visit).0);
+        let lack = || format!("the workflow now comes to `{key}` where the run did not");
+        Ok(self.replies.get_mut(&visit).and_then(BTreeMap::pop_first).ok_or_else(lack)?.1)
+    }
+}
+
+/// Logs are left out: a workflow does not read them, and they may hold anything.
+fn reply_of(step: &StepRecord, format: Format, secrets: &Secrets) -> Reply {
+    let detail = |name| step.details.as_ref().and_then(|details| details.get(name));
+    let unfinished = (!step.status.is_finished()).then_some("was interrupted");
+    let error = step.error.as_deref().or(unfinished);
+    let reply = Reply::text(secrets.hide(&step.output));
+    let exit = (detail("exitstatus").and_then(|status| status.as_i64()?.try_into().ok()))
+        .or_else(|| error?.strip_prefix("exited with status ")?.parse().ok());
+    match (step.kind, exit) {
+        (StepKind::Question, _) => Reply { times_out: error.is_some(), ..reply },
+        _ if format == Format::Bernstein && is_test_key(&step.name) && error.is_none() => {
+            Reply { exit: i32::from(step.output != "true"), ..Reply::default() }
+        }
+        (StepKind::Process, Some(exit)) => {
+            let stderr = detail("err").and_then(|err| err.as_str()).unwrap_or_default();
+            Reply { exit, stderr: secrets.hide(stderr), ..reply }
+        }
+        _ => Reply { error: error.map(|error| secrets.hide(error)), ..reply },
+    }
+}

@@ -1,0 +1,221 @@
+//! Finds replies that take a workflow along its edges.
+//!
+//! Each effect has a few likely replies. The first rehearsal takes the first of each, and every
+//! later one departs from an earlier one by a single reply that none has tried.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use waypost_executor::director::{Cue, Position, Reply};
+use waypost_executor::{Launch, StepKind};
+use waypost_formats::parameters::ParameterKey;
+use waypost_formats::raymond::tags::TagKind;
+use waypost_formats::raymond::{State, Transition};
+use waypost_formats::scenario::is_test_key;
+use waypost_formats::{Format, Model, Workflow};
+
+use crate::author::Prompter;
+use crate::secrets::Secrets;
+use crate::write::Draft;
+use crate::{Author, Coverage};
+
+/// Stands for whatever only the workflow's author can know.
+const SAMPLE: &str = "example";
+
+impl Author {
+    /// Gives a file whose tests pass. Each takes a step or an edge that those above it do not.
+    pub async fn scaffold(&self, workflow: &Workflow) -> Result<(String, Coverage), String> {
+        let blank = Draft {
+            name: "explores".to_owned(),
+            launch: launch_of(workflow),
+            max_steps: Some(500 + 4 * workflow.outline.definitions.len()),
+            ..Draft::default()
+        };
+        let mut explorer = Explorer::new(workflow);
+        let (mut takes, mut last_error) = (Vec::new(), String::new());
+        // Each of Roast's starts Ruby.
+        let most = if workflow.format() == Format::Roast { 50 } else { 2000 };
+        for _ in 0..most {
+            let Some(name) = explorer.begin_next() else { break };
+            match self.improvise(&blank, &mut explorer).await {
+                Ok((draft, trace)) => takes.push((Draft { name, max_steps: None, ..draft }, trace)),
+                Err(error) => last_error = error,
+            }
+        }
+        // A run that fails is worth a test only for what no other reaches.
+        takes.sort_by_key(|(draft, _)| draft.fails);
+        let (mut drafts, mut coverage) = (Vec::new(), Coverage::default());
+        let secrets = Secrets::of(&workflow.path);
+        for (draft, trace) in takes {
+            if drafts.is_empty() || coverage.lacks_some_of(&trace) {
+                match self.verify(draft, &secrets).await {
+                    Ok(draft) => drafts.push(draft),
+                    Err(error) => {
+                        last_error = error;
+                        continue;
+                    }
+                }
+                coverage.add(&trace);
+            }
+        }
+        if drafts.is_empty() { Err(last_error) } else { Ok((self.text_of(&drafts), coverage)) }
+    }
+}
+
+fn launch_of(workflow: &Workflow) -> Launch {
+    let mut launch = Launch::default();
+    for parameter in workflow.parameters().into_iter().filter(|it| it.default.is_none()) {
+        match parameter.key {
+            ParameterKey::Input => launch.input = Some(SAMPLE.to_owned()),
+            ParameterKey::Goal => launch.goal = Some(SAMPLE.to_owned()),
+            ParameterKey::Targets => launch.targets.push(SAMPLE.to_owned()),
+            ParameterKey::Set => launch.variables.extend(parameter.name.zip(Some(SAMPLE.into()))),
+        }
+    }
+    launch
+}
+
+/// By key and visit, which of the likely replies to give.
+type Choices = HashMap<(String, String), usize>;
+
+struct Explorer {
+    format: Format,
+    /// What the workflow's conditions compare with.
+    literals: Vec<Reply>,
+    /// By Raymond state.
+    tags: HashMap<String, Vec<Reply>>,
+    /// The rehearsals to come, each with a name for its test.
+    queue: VecDeque<(String, Choices)>,
+    seen: HashSet<String>,
+    /// Of the rehearsal that is under way: those that it began with, and those so far.
+    planned: Choices,
+    made: Choices,
+    visits: HashMap<String, usize>,
+}
+
+impl Explorer {
+    fn new(workflow: &Workflow) -> Self {
+        Self {
+            format: workflow.format(),
+            literals: literals_of(workflow).into_iter().map(Reply::text).collect(),
+            tags: HashMap::new(),
+            queue: [("takes the first way at every step".to_owned(), Choices::new())].into(),
+            seen: HashSet::new(),
+            planned: Choices::new(),
+            made: Choices::new(),
+            visits: HashMap::new(),
+        }
+    }
+
+    fn begin_next(&mut self) -> Option<String> {
+        let (name, planned) = self.queue.pop_front()?;
+        (self.planned, self.made, self.visits) = (planned, Choices::new(), HashMap::new());
+        Some(name)
+    }
+
+    fn likely_replies(&self, key: &str, kind: StepKind) -> Vec<Reply> {
+        let failure = match kind {
+            StepKind::Process => Reply { exit: 1, ..Reply::default() },
+            StepKind::Http => Reply { status: Some(500), ..Reply::default() },
+            StepKind::Question if self.format == Format::Raymond => {
+                Reply { times_out: true, ..Reply::default() }
+            }
+            StepKind::Question => Reply::text("no"),
+            _ => Reply { error: Some("went wrong".to_owned()), ..Reply::default() },
+        };
+        match self.tags.get(key) {
+            Some(tags) => tags.clone(),
+            None if kind == StepKind::Question => vec![Reply::text("yes"), failure],
+            None if is_test_key(key) => vec![Reply::default(), failure],
+            None => [&[Reply::text("ok"), failure][..], &self.literals].concat(),
+        }
+    }
+}
+
+impl Prompter for Explorer {
+    fn enter(&mut self, position: &Position<'_>) {
+        if let Some((scope, id)) = position.workflow.as_raymond().zip(position.definition) {
+            self.tags.insert(position.name.to_owned(), tags_of(&scope.states[id]));
+        }
+    }
+
+    fn reply(&mut self, key: &str, cue: &Cue<'_>) -> Result<Reply, String> {
+        let (mut likely, visit) =
+            (self.likely_replies(key, cue.kind), (key.to_owned(), cue.visit.to_owned()));
+        if self.seen.insert(key.to_owned()) {
+            for (index, reply) in likely.iter().enumerate().skip(1) {
+                let mut choices = self.planned.clone();
+                choices.insert(visit.clone(), index);
+                self.queue.push_back((name_of(key, reply), choices));
+            }
+        }
+        // To leave a loop, a step that comes round again tries its other replies.
+        let patience = if self.format == Format::Raymond { 1 } else { 10 };
+        let planned = self.planned.get(&visit).copied();
+        let index = *self.made.entry(visit).or_insert_with(|| {
+            let visits = self.visits.entry(key.to_owned()).or_default();
+            let usual = *visits / patience;
+            *visits += usize::from(planned.is_none());
+            planned.unwrap_or(usual)
+        });
+        Ok(likely.swap_remove(index % likely.len()))
+    }
+}
+
+fn name_of(key: &str, reply: &Reply) -> String {
+    match reply {
+        _ if is_test_key(key) => format!("{key} is false"),
+        Reply { times_out: true, .. } => format!("{key} times out"),
+        _ if *reply != Reply::text(&reply.output) => format!("{key} fails"),
+        Reply { output, .. } if output.is_empty() => format!("{key} gives nothing"),
+        Reply { output, .. } => format!("{key} gives {output}"),
+    }
+}
+
+fn tags_of(state: &State) -> Vec<Reply> {
+    let transitions = state.transitions();
+    let onward = transitions.iter().find(|it| it.kind == TagKind::Goto).and_then(tag_of);
+    let replies = transitions.iter().filter_map(|transition| {
+        // Without `next`, a fork needs a `goto` beside it.
+        let needs_more = transition.kind.is_fork() && transition.value("next").is_none();
+        Some(tag_of(transition)? + if needs_more { onward.as_deref()? } else { "" })
+    });
+    let mut seen = HashSet::new();
+    let mut tags: Vec<_> =
+        replies.filter(|tag| seen.insert(tag.clone())).map(Reply::text).collect();
+    if tags.is_empty() {
+        tags.push(Reply::text("<result>done</result>"));
+    }
+    tags
+}
+
+fn tag_of(transition: &Transition) -> Option<String> {
+    let body = match transition.kind {
+        TagKind::Result => transition.value("payload").and_then(|it| it.fixed()).unwrap_or("done"),
+        TagKind::Ask => "Shall I go on?",
+        _ => transition.target.as_ref()?.fixed()?,
+    };
+    let attributes =
+        transition.attributes.iter().filter(|it| &*it.name.text != "payload").map(|it| {
+            let value =
+                it.value.fixed().filter(|value| !value.contains(['"', '>'])).unwrap_or(SAMPLE);
+            format!(" {}=\"{value}\"", it.name.text)
+        });
+    let name = transition.kind.name();
+    Some(format!("<{name}{}>{body}</{name}>", attributes.collect::<String>()))
+}
+
+/// Replies that may turn a condition, or that Ruby may want to parse.
+fn literals_of(workflow: &Workflow) -> Vec<String> {
+    let mut literals = match &workflow.model {
+        Model::Rig(flow) => {
+            let conditions = flow.steps.iter().filter_map(|step| step.condition.as_ref());
+            let quoted = conditions.flat_map(|it| it.text.split(['\'', '"']).skip(1).step_by(2));
+            quoted.filter(|text| !text.contains("${")).chain(["", "0", "1000"]).collect()
+        }
+        Model::Roast(_) => vec!["{}", "[]"],
+        Model::Raymond(_) | Model::Bernstein(_) => Vec::new(),
+    };
+    let mut seen = HashSet::from(["ok"]);
+    literals.retain(|literal| seen.insert(literal));
+    literals.into_iter().map(str::to_owned).collect()
+}
