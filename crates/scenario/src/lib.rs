@@ -9,6 +9,7 @@ mod runner;
 mod scaffold;
 mod script;
 mod secrets;
+mod tags;
 mod write;
 
 pub use author::Author;

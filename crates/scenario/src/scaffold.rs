@@ -8,18 +8,14 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use waypost_executor::director::{Cue, Position, Reply};
 use waypost_executor::{Launch, StepKind};
 use waypost_formats::parameters::ParameterKey;
-use waypost_formats::raymond::tags::TagKind;
-use waypost_formats::raymond::{State, Transition};
 use waypost_formats::scenario::is_test_key;
 use waypost_formats::{Format, Model, Workflow};
 
 use crate::author::Prompter;
 use crate::secrets::Secrets;
+use crate::tags::{SAMPLE, tags_at};
 use crate::write::Draft;
 use crate::{Author, Coverage};
-
-/// Stands for whatever only the workflow's author can know.
-const SAMPLE: &str = "example";
 
 impl Author {
     /// Gives a file whose tests pass. Each takes a step or an edge that those above it do not.
@@ -133,9 +129,7 @@ impl Explorer {
 
 impl Prompter for Explorer {
     fn enter(&mut self, position: &Position<'_>) {
-        if let Some((scope, id)) = position.workflow.as_raymond().zip(position.definition) {
-            self.tags.insert(position.name.to_owned(), tags_of(&scope.states[id]));
-        }
+        self.tags.extend(tags_at(position).map(|tags| (position.name.to_owned(), tags)));
     }
 
     fn reply(&mut self, key: &str, cue: &Cue<'_>) -> Result<Reply, String> {
@@ -169,39 +163,6 @@ fn name_of(key: &str, reply: &Reply) -> String {
         Reply { output, .. } if output.is_empty() => format!("{key} gives nothing"),
         Reply { output, .. } => format!("{key} gives {output}"),
     }
-}
-
-fn tags_of(state: &State) -> Vec<Reply> {
-    let transitions = state.transitions();
-    let onward = transitions.iter().find(|it| it.kind == TagKind::Goto).and_then(tag_of);
-    let replies = transitions.iter().filter_map(|transition| {
-        // Without `next`, a fork needs a `goto` beside it.
-        let needs_more = transition.kind.is_fork() && transition.value("next").is_none();
-        Some(tag_of(transition)? + if needs_more { onward.as_deref()? } else { "" })
-    });
-    let mut seen = HashSet::new();
-    let mut tags: Vec<_> =
-        replies.filter(|tag| seen.insert(tag.clone())).map(Reply::text).collect();
-    if tags.is_empty() {
-        tags.push(Reply::text("<result>done</result>"));
-    }
-    tags
-}
-
-fn tag_of(transition: &Transition) -> Option<String> {
-    let body = match transition.kind {
-        TagKind::Result => transition.value("payload").and_then(|it| it.fixed()).unwrap_or("done"),
-        TagKind::Ask => "Shall I go on?",
-        _ => transition.target.as_ref()?.fixed()?,
-    };
-    let attributes =
-        transition.attributes.iter().filter(|it| &*it.name.text != "payload").map(|it| {
-            let value =
-                it.value.fixed().filter(|value| !value.contains(['"', '>'])).unwrap_or(SAMPLE);
-            format!(" {}=\"{value}\"", it.name.text)
-        });
-    let name = transition.kind.name();
-    Some(format!("<{name}{}>{body}</{name}>", attributes.collect::<String>()))
 }
 
 /// Replies that may turn a condition, or that Ruby may want to parse.

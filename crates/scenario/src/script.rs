@@ -13,6 +13,7 @@ use waypost_formats::scenario::{ANSWER, Test, is_test_key, keys_of, step_of};
 use waypost_formats::{Format, Workflow};
 
 use crate::Mismatch;
+use crate::tags::tags_at;
 use crate::write::scalar;
 
 /// Give it the run's events too, and then ask it to [`judge`](Self::judge).
@@ -32,6 +33,8 @@ pub(crate) struct Notes<'a> {
     /// By visit, where the steps that are under way are in `reached`.
     open: HashMap<String, usize>,
     effects: usize,
+    /// For each Raymond state that has no reply, one that it allows.
+    samples: HashMap<String, String>,
     /// For each entry of the test's replies, how often it has served.
     pub(crate) uses: Vec<usize>,
     pub(crate) performed: HashSet<&'a str>,
@@ -114,23 +117,7 @@ impl<'a> Script<'a> {
             notes.uses[index] += 1;
             return Ok(Direction::Reply(reply.value.clone()));
         }
-        Err(self.at_name(self.lack_of(&key, cue.kind)))
-    }
-
-    fn lack_of(&self, key: &str, kind: StepKind) -> String {
-        let sample = match kind {
-            _ if is_test_key(key) => "true",
-            StepKind::Question => "THE ANSWER",
-            _ if self.format == Format::Raymond => "<result>done</result>",
-            StepKind::Agent | StepKind::Chat => "WHAT THE MODEL SAYS",
-            StepKind::Http => "THE BODY OF THE RESPONSE",
-            StepKind::Process | StepKind::File | StepKind::Event => "ITS OUTPUT",
-        };
-        format!(
-            "`{key}` is {} with no reply; under `replies`, add\n  {}: {sample}",
-            noun(kind),
-            scalar(key)
-        )
+        Err(self.at_name(lack_of(&key, cue.kind, notes.samples.get(&key))))
     }
 
     /// Stops the run if there is no direction, or no end to it.
@@ -176,6 +163,19 @@ pub(crate) fn key_of(name: &str, kind: StepKind, format: Format) -> String {
     [name, if is_answer { ANSWER } else { "" }].concat()
 }
 
+fn lack_of(key: &str, kind: StepKind, tag: Option<&String>) -> String {
+    let sample = match kind {
+        _ if let Some(tag) = tag => tag,
+        _ if is_test_key(key) => "true",
+        StepKind::Question => "THE ANSWER",
+        StepKind::Agent | StepKind::Chat => "WHAT THE MODEL SAYS",
+        StepKind::Http => "THE BODY OF THE RESPONSE",
+        StepKind::Process | StepKind::File | StepKind::Event => "ITS OUTPUT",
+    };
+    let entry = format!("{}: {}", scalar(key), scalar(sample));
+    format!("`{key}` is {} with no reply; under `replies`, add\n  {entry}", noun(kind))
+}
+
 fn noun(kind: StepKind) -> &'static str {
     match kind {
         StepKind::Process => "a command",
@@ -212,6 +212,11 @@ impl Director for Script<'_> {
         let mut notes = self.notes.borrow_mut();
         notes.reached.push(Some(position.name.to_owned()));
         notes.open.insert(position.visit.to_owned(), index);
+        if !self.by_key.contains_key(position.name)
+            && let Some(mut tags) = tags_at(position)
+        {
+            notes.samples.insert(position.name.to_owned(), tags.swap_remove(0).output);
+        }
         ready(()).boxed_local()
     }
 

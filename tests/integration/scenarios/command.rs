@@ -63,7 +63,7 @@ fn each_failure_says_what_is_wrong_at_its_line() {
         (
             "",
             "input: x",
-            "3: `START` is a prompt with no reply; under `replies`, add\n  START: <result>done</result>",
+            "3: `START` is a prompt with no reply; under `replies`, add\n  START: <goto>FIX</goto>",
         ),
         (
             "replies:\n      ",
