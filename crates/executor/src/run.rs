@@ -106,6 +106,10 @@ impl Run {
         Self { plan, journal, is_resumed: false, is_being_answered: false, handle, commands }
     }
 
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
     pub fn id(&self) -> &str {
         &self.journal.run_id
     }

@@ -1,8 +1,8 @@
 use std::borrow::Cow;
 
 use waypost_formats::fields::{Field, Record, Shape, Values};
-use waypost_formats::outline::{DefinitionKind, Outline};
-use waypost_formats::{Embedded, FileId, Offer, Workflow};
+use waypost_formats::outline::{Definition, DefinitionKind, Outline};
+use waypost_formats::{Embedded, FileId, Offer, Workflow, YamlPart};
 use waypost_syntax::Span;
 use waypost_syntax::yaml::{Cursor, Slot};
 
@@ -68,8 +68,7 @@ pub fn complete(workflow: &Workflow, file: FileId, offset: usize) -> Option<Comp
         (Slot::Key { has_colon }, Some(record), values)
             if has_colon || !cursor.siblings.is_empty() || !matches!(values, Values::Names) =>
         {
-            let is_quoted = text[..cursor.word.start()].ends_with(['"', '\'']);
-            keys(record, &cursor, if has_colon || is_quoted { "" } else { ": " })
+            keys(record, &cursor, text)
         }
         (_, _, Values::Names) => {
             // Nothing can depend on itself.
@@ -95,7 +94,15 @@ pub(crate) fn yaml_at(
     offset: usize,
 ) -> Option<(Cursor<'_>, Shape)> {
     let part = workflow.yaml_parts.iter().find(|part| part.location.touches(file, offset))?;
-    let cursor = Cursor::at(&workflow.sources[file].text, part.location.span.range(), offset)?;
+    cursor_in(&workflow.sources[file].text, part, offset)
+}
+
+pub(crate) fn cursor_in<'a>(
+    text: &'a str,
+    part: &YamlPart,
+    offset: usize,
+) -> Option<(Cursor<'a>, Shape)> {
+    let cursor = Cursor::at(text, part.location.span.range(), offset)?;
     let shape = cursor.path.iter().try_fold(part.shape, |shape, &step| shape.child(step))?;
     Some((cursor, shape))
 }
@@ -106,7 +113,14 @@ pub(crate) fn field_detail(field: &Field) -> String {
     field.shape.expected() + &default
 }
 
-fn keys<'a>(record: &Record, cursor: &Cursor<'_>, suffix: &'static str) -> Vec<Completion<'a>> {
+/// What to put after a word that is completed at the cursor.
+pub(crate) fn colon(cursor: &Cursor<'_>, text: &str) -> &'static str {
+    let is_quoted = text[..cursor.word.start()].ends_with(['"', '\'']);
+    if cursor.slot == (Slot::Key { has_colon: false }) && !is_quoted { ": " } else { "" }
+}
+
+pub(crate) fn keys<'a>(record: &Record, cursor: &Cursor<'_>, text: &str) -> Vec<Completion<'a>> {
+    let suffix = colon(cursor, text);
     let sibling =
         |name: &str| cursor.siblings.iter().find(|(key, _)| *key == name).map(|&(_, value)| value);
     let offered =
@@ -124,7 +138,7 @@ fn keys<'a>(record: &Record, cursor: &Cursor<'_>, suffix: &'static str) -> Vec<C
     offered.map(key).collect()
 }
 
-fn choices<'a>(values: Values) -> Vec<Completion<'a>> {
+pub(crate) fn choices<'a>(values: Values) -> Vec<Completion<'a>> {
     let choices = values.choices().iter();
     choices.map(|choice| plain(choice.value, CompletionKind::Value, choice.doc)).collect()
 }
@@ -140,7 +154,7 @@ fn operand_at(text: &str, expression: Span, offset: usize) -> Span {
     )
 }
 
-fn plain<'a>(label: &'a str, kind: CompletionKind, doc: &'a str) -> Completion<'a> {
+pub(crate) fn plain<'a>(label: &'a str, kind: CompletionKind, doc: &'a str) -> Completion<'a> {
     Completion { label: label.into(), kind, suffix: "", detail: "".into(), doc }
 }
 
@@ -149,27 +163,32 @@ fn names<'a>(outline: &'a Outline, typed: &str, only_top_level: bool) -> Vec<Com
     let offered = named.filter(|(definition, name)| {
         !name.is_empty() && (!only_top_level || definition.parent.is_none())
     });
-    let items = offered.map(|(definition, name)| Completion {
-        label: if typed.contains('.') {
-            format!("{}{}", definition.name, definition.suffix).into()
-        } else {
-            name
-        },
-        detail: match definition.kind {
-            DefinitionKind::Prompt => "prompt".into(),
-            DefinitionKind::Script => "script".into(),
-            DefinitionKind::Other => outline.noun.into(),
-        },
-        ..plain(
-            "",
-            CompletionKind::Name,
-            definition.body.trim_start().lines().next().unwrap_or_default(),
-        )
+    let items = offered.map(|(definition, name)| {
+        let whole = || format!("{}{}", definition.name, definition.suffix).into();
+        name_of(outline, definition, if typed.contains('.') { whole() } else { name })
     });
     items.collect()
 }
 
-fn narrow<'a>(mut items: Vec<Completion<'a>>, span: Span, typed: &str) -> Completions<'a> {
+pub(crate) fn name_of<'a>(
+    outline: &Outline,
+    definition: &'a Definition,
+    label: Cow<'a, str>,
+) -> Completion<'a> {
+    let detail = match definition.kind {
+        DefinitionKind::Prompt => "prompt",
+        DefinitionKind::Script => "script",
+        DefinitionKind::Other => outline.noun,
+    };
+    let doc = definition.body.trim_start().lines().next().unwrap_or_default();
+    Completion { label, kind: CompletionKind::Name, suffix: "", detail: detail.into(), doc }
+}
+
+pub(crate) fn narrow<'a>(
+    mut items: Vec<Completion<'a>>,
+    span: Span,
+    typed: &str,
+) -> Completions<'a> {
     let is_partial = items.len() > MAX_NAMES;
     if is_partial {
         items.retain(|item| matches_loosely(&item.label, typed));

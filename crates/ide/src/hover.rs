@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use waypost_formats::fields::Shape;
 use waypost_formats::outline::{Definition, DefinitionId, DefinitionKind, Endpoint, Naming};
 use waypost_formats::{Embedded, FileId, Location, Workflow};
-use waypost_syntax::yaml::Slot;
+use waypost_syntax::yaml::{Cursor, Slot};
 use waypost_syntax::{Span, line_around};
 
 use crate::completion::{field_detail, yaml_at};
@@ -54,11 +55,11 @@ pub fn hover(workflow: &Workflow, file: FileId, offset: usize) -> Option<Hover> 
         .flatten()
         .or_else(|| of_mark(workflow, file, offset))
         .or_else(|| of_member(workflow, file, offset))
-        .or_else(|| of_field(workflow, file, offset))
+        .or_else(|| of_field(&workflow.sources[file].text, yaml_at(workflow, file, offset)?))
         .or_else(of_symbol)
 }
 
-fn describe(workflow: &Workflow, symbol: &Symbol, span: Span) -> Hover {
+pub(crate) fn describe(workflow: &Workflow, symbol: &Symbol, span: Span) -> Hover {
     let parts = match symbol {
         Symbol::Definitions(ids) => {
             ids.iter().take(3).flat_map(|&id| summary(workflow, id)).collect()
@@ -127,9 +128,8 @@ fn of_member(workflow: &Workflow, file: FileId, offset: usize) -> Option<Hover> 
     Some(Hover::of(span, [code(word), offer.doc.to_owned()]))
 }
 
-fn of_field(workflow: &Workflow, file: FileId, offset: usize) -> Option<Hover> {
-    let (cursor, shape) = yaml_at(workflow, file, offset)?;
-    let word = workflow.text_at(Location { file, span: cursor.word });
+pub(crate) fn of_field(text: &str, (cursor, shape): (Cursor<'_>, Shape)) -> Option<Hover> {
+    let word = &text[cursor.word];
     let paragraphs = if cursor.slot == (Slot::Key { has_colon: true }) {
         let field = shape.as_record()?.field(word)?;
         [format!("{}: {}", code(word), field_detail(field)), field.doc.to_owned()]

@@ -5,40 +5,37 @@ use std::collections::HashSet;
 use waypost_formats::edit::{Change, Edit};
 use waypost_formats::fault::{Fault, FaultKind};
 use waypost_formats::outline::{Naming, Resolution};
-use waypost_formats::{FileId, Files, Location, Workflow};
+use waypost_formats::{Files, Location, Workflow};
 use waypost_syntax::Span;
 
 use crate::symbol::{Symbol, written_name};
 
 const BLINDING: [FaultKind; 3] = [FaultKind::Syntax, FaultKind::RubySyntax, FaultKind::FrontMatter];
 
-/// The text to select, and the present name.
-pub fn prepare_rename(
-    workflow: &Workflow,
-    file: FileId,
-    offset: usize,
-) -> Result<Option<(Span, &str)>, String> {
-    let Some((symbol, span)) = renameable(workflow, file, offset)? else { return Ok(None) };
-    let name = symbol.name(workflow);
-    let own = name_within(workflow, Location { file, span }, name).map(|it| it.span);
-    Ok(Some((own.filter(|own| own.touches(offset)).unwrap_or(span), name)))
+pub struct Renaming<'a> {
+    pub change: Change,
+    /// The new name, less any extension that was typed.
+    pub name: &'a str,
 }
 
-/// None if there is no name at the cursor. An error says why the name will not do.
-pub fn rename(
+/// The text to select of a `span` that stands for `name`.
+pub fn prepare_rename(text: &str, span: Span, offset: usize, name: &str) -> Span {
+    name_within(text, span, name).filter(|own| own.touches(offset)).unwrap_or(span)
+}
+
+/// For a symbol that [`can_rename`] allows. An error says why the name will not do.
+pub fn rename<'a>(
     workflow: &Workflow,
-    file: FileId,
-    offset: usize,
-    new: &str,
+    symbol: &Symbol,
+    new: &'a str,
     files: &dyn Files,
-) -> Result<Option<Change>, String> {
-    let Some((symbol, _)) = renameable(workflow, file, offset)? else { return Ok(None) };
+) -> Result<Renaming<'a>, String> {
     let (old, definitions) = (symbol.name(workflow), symbol.definitions(workflow));
     let new = definitions.iter().find_map(|it| new.strip_suffix(it.suffix)).unwrap_or(new);
     if new == old {
-        return Ok(Some(Change::default()));
+        return Ok(Renaming { change: Change::default(), name: new });
     }
-    check_name(workflow, &symbol, new)?;
+    check_name(workflow, symbol, new)?;
 
     let mut change = Change::default();
     if symbol.is_a_file(workflow) {
@@ -56,12 +53,9 @@ pub fn rename(
         if occurrence.is_declaration && symbol.is_a_file(workflow) {
             continue;
         }
-        let location = name_within(workflow, occurrence.location, old).ok_or_else(|| {
-            format!(
-                "`{old}` is also spelt `{}`; write it one way first",
-                workflow.text_at(occurrence.location)
-            )
-        })?;
+        let Location { file, span } = occurrence.location;
+        let location =
+            Location { file, span: to_replace(&workflow.sources[file].text, span, old)? };
         change.edits.push(Edit { location, text: new.to_owned() });
     }
     let renamed = change.preview(workflow, files).map_err(|error| error.to_string())?;
@@ -74,34 +68,39 @@ pub fn rename(
             return Err(format!("the worker's script has `{old}` where a rename cannot reach it"));
         }
     }
-    Ok(Some(change))
+    Ok(Renaming { change, name: new })
 }
 
-fn renameable(
-    workflow: &Workflow,
-    file: FileId,
-    offset: usize,
-) -> Result<Option<(Symbol, Span)>, String> {
-    let found = Symbol::at(workflow, file, offset).filter(|(symbol, _)| {
-        symbol.definitions(workflow).iter().all(|it| it.naming != Naming::Unnamed)
-    });
-    if found.is_some() && workflow.faults.iter().any(|fault| BLINDING.contains(&fault.kind)) {
-        return Err("mend the syntax error first: it may hide a use of this name".to_owned());
+/// False for what has no name. An error says what is in the way.
+pub fn can_rename(workflow: &Workflow, symbol: &Symbol) -> Result<bool, String> {
+    if symbol.definitions(workflow).iter().any(|it| it.naming == Naming::Unnamed) {
+        return Ok(false);
     }
-    if let Some((Symbol::Definitions(ids), _)) = &found
+    if workflow.faults.iter().any(|fault| BLINDING.contains(&fault.kind)) {
+        return Err(
+            "mend the workflow's syntax error first: it may hide a use of this name".to_owned()
+        );
+    }
+    if let Symbol::Definitions(ids) = symbol
         && ids.iter().any(|&id| workflow.picks_by_pattern(id))
     {
         return Err(
             "`config` picks such cogs by a pattern, which a new name may not fit".to_owned()
         );
     }
-    Ok(found)
+    Ok(true)
 }
 
 /// Leaves the extension, the braces or the rest of a path as they are.
-fn name_within(workflow: &Workflow, location: Location, name: &str) -> Option<Location> {
-    let start = location.span.start() + workflow.text_at(location).find(name)?;
-    Some(Location { span: Span::new(start, start + name.len()), ..location })
+fn name_within(text: &str, span: Span, name: &str) -> Option<Span> {
+    let start = span.start() + text[span].find(name)?;
+    Some(Span::new(start, start + name.len()))
+}
+
+/// The place of `name` itself in one of its uses.
+pub(crate) fn to_replace(text: &str, span: Span, name: &str) -> Result<Span, String> {
+    name_within(text, span, name)
+        .ok_or_else(|| format!("`{name}` is also spelt `{}`; write it one way first", &text[span]))
 }
 
 fn check_name(workflow: &Workflow, symbol: &Symbol, new: &str) -> Result<(), String> {

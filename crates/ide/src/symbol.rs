@@ -60,7 +60,7 @@ impl Symbol {
 
     /// Adds the namesakes that go with `ids`: those beside one, and those that a reference means
     /// together with one.
-    fn around(workflow: &Workflow, ids: &[DefinitionId]) -> Self {
+    pub(crate) fn around(workflow: &Workflow, ids: &[DefinitionId]) -> Self {
         let (outline, definitions) = (&workflow.outline, &workflow.outline.definitions);
         let name = written_name(workflow, &definitions[ids[0]]);
         let mut parents: HashSet<_> = ids.iter().map(|&id| definitions[id].parent).collect();

@@ -34,6 +34,17 @@ pub(crate) fn diagnostic(lines: &LineIndex<'_>, finding: &Finding) -> lsp::Diagn
     }
 }
 
+/// One that is no rule's finding.
+pub(crate) fn error(lines: &LineIndex<'_>, span: Span, message: String) -> lsp::Diagnostic {
+    lsp::Diagnostic {
+        range: range(lines, span),
+        severity: Some(lsp::DiagnosticSeverity::ERROR),
+        source: Some(SOURCE.to_owned()),
+        message,
+        ..lsp::Diagnostic::default()
+    }
+}
+
 /// The protocol's `RequestFailed`, with a message that is fit to show.
 pub(crate) fn failure(message: String) -> jsonrpc::Error {
     jsonrpc::Error { code: ErrorCode::ServerError(-32803), message: message.into(), data: None }

@@ -3,16 +3,19 @@
 
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use lsp_types::{Diagnostic, DiagnosticSeverity, Url};
 use tokio::sync::mpsc::UnboundedReceiver;
+use waypost_formats::fault::Gravity;
+use waypost_formats::scenario::is_scenario_path;
 use waypost_formats::{Files, Workflow};
 use waypost_settings::SettingsError;
 use waypost_syntax::LineIndex;
 
 use crate::convert;
+use crate::scenarios::Scenario;
 use crate::session::Session;
 
 pub(crate) enum News {
@@ -20,6 +23,8 @@ pub(crate) enum News {
     Touched(PathBuf),
     /// The same text may now have other findings.
     Recheck,
+    /// Typing has stopped, so scenarios can catch up with their workflows.
+    Rested,
 }
 
 type ByFile = HashMap<PathBuf, Vec<Diagnostic>>;
@@ -27,18 +32,26 @@ type ByFile = HashMap<PathBuf, Vec<Diagnostic>>;
 pub(crate) async fn publish(session: Arc<Session>, mut news: UnboundedReceiver<News>) {
     let mut checked = Vec::new();
     let mut shown: HashMap<PathBuf, (Url, Vec<Diagnostic>)> = HashMap::new();
+    let mut scenarios = ByFile::new();
     let mut batch = Vec::new();
     while news.recv_many(&mut batch, usize::MAX).await > 0 {
-        let mut touched = HashSet::new();
+        let (mut touched, mut has_rested) = (HashSet::new(), false);
         for news in batch.drain(..) {
             match news {
                 News::Touched(path) => drop(touched.insert(path)),
                 News::Recheck => checked.clear(),
+                News::Rested => has_rested = true,
             }
         }
         checked = check_open_workflows(&session, &checked);
+        let due = if has_rested { session.documents.open_paths() } else { Vec::new() };
+        for path in due.iter().chain(&touched).filter(|path| is_scenario_path(path)) {
+            scenarios.remove(path);
+            let found = catch_unwind(AssertUnwindSafe(|| of_scenario(&session, path)));
+            scenarios.extend(found.ok().flatten().map(|it| (path.clone(), it)));
+        }
         let wanted: HashMap<_, _> =
-            checked.iter().flat_map(|(_, by_file)| by_file.iter()).collect();
+            checked.iter().flat_map(|(_, by_file)| by_file.iter()).chain(&scenarios).collect();
         let paths: HashSet<_> =
             touched.iter().chain(shown.keys()).chain(wanted.keys().copied()).cloned().collect();
 
@@ -90,16 +103,27 @@ fn lint(session: &Session, workflow: &Workflow) -> ByFile {
     by_file.chain(bad_settings.map(|error| of_settings(session, error))).collect()
 }
 
+/// None unless it is open.
+fn of_scenario(session: &Session, path: &Path) -> Option<Vec<Diagnostic>> {
+    session.documents.uri_of(path)?.1.filter(|_| !session.is_excluded(path))?;
+    let Scenario { file, workflow, .. } = session.documents.scenario_at(path)?;
+    let lines = LineIndex::new(&file.source.text, session.abilities.unit);
+    let unknown = workflow.as_ref().map(|it| file.check(it)).unwrap_or_default();
+    let faults = file.faults.iter().chain(&unknown).map(|fault| {
+        let mut diagnostic = convert::error(&lines, fault.location.span, fault.message.to_string());
+        if fault.gravity == Gravity::Warning {
+            diagnostic.severity = Some(DiagnosticSeverity::WARNING);
+        }
+        diagnostic
+    });
+    let unloaded = file.workflow.as_ref().zip(workflow.err());
+    Some(faults.chain(unloaded.map(|(at, why)| convert::error(&lines, at.span, why))).collect())
+}
+
 fn of_settings(session: &Session, error: SettingsError) -> (PathBuf, Vec<Diagnostic>) {
     let text = session.documents.source(&error.path).map(|it| it.text).unwrap_or_default();
     // The file may have changed since it was read.
     let [start, end] = [error.range.start, error.range.end].map(|at| text.floor_char_boundary(at));
-    let diagnostic = Diagnostic {
-        range: convert::range(&LineIndex::new(&text, session.abilities.unit), (start..end).into()),
-        severity: Some(DiagnosticSeverity::ERROR),
-        source: Some(convert::SOURCE.to_owned()),
-        message: error.message,
-        ..Diagnostic::default()
-    };
-    (error.path, vec![diagnostic])
+    let lines = LineIndex::new(&text, session.abilities.unit);
+    (error.path, vec![convert::error(&lines, (start..end).into(), error.message)])
 }

@@ -205,12 +205,15 @@ impl Documents {
 
     /// One of the workflow's files whose buffer differs from what is saved.
     pub(crate) fn unsaved_file<'a>(&self, workflow: &'a Workflow) -> Option<&'a Path> {
+        self.unsaved_among(&workflow.sources)
+    }
+
+    pub(crate) fn unsaved_among<'a>(&self, sources: &'a [Source]) -> Option<&'a Path> {
         // Editors differ on line ends, the last one, and the BOM, without the user having typed.
         let lines = |text: &str| {
             text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect::<Vec<_>>()
         };
-        let mut open =
-            workflow.sources.iter().filter(|source| self.buffers.contains_key(&source.path));
+        let mut open = sources.iter().filter(|source| self.buffers.contains_key(&source.path));
         let unsaved = open.find(|source| {
             !Disk.source(&source.path).is_ok_and(|saved| lines(&saved.text) == lines(&source.text))
         });

@@ -1,7 +1,6 @@
 //! Tells the client of a run: as `waypost/runEvent`, and in standard terms for one with no plugin.
 
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
 
 use lsp_types::notification::{Notification, Progress};
 use lsp_types::request::WorkDoneProgressCreate;
@@ -64,7 +63,12 @@ impl Audience {
     /// Blocks until the run has ended. A request to the client gets a task of its own, which is
     /// never dropped: the run must not wait for it, and tower-lsp panics at a reply that nobody
     /// awaits.
-    pub(crate) fn relay(self, server: &runtime::Handle, run: Handle, events: Receiver<Event>) {
+    pub(crate) fn relay(
+        self,
+        server: &runtime::Handle,
+        run: Handle,
+        events: impl Iterator<Item = Event>,
+    ) {
         let (status, statuses) = watch::channel(String::new());
         for event in events {
             match &event.kind {

@@ -10,6 +10,7 @@ use tower_lsp::{Client, LanguageServer};
 
 use crate::documents::{Documents, path_of};
 use crate::relay::Audience;
+use crate::requests::subject::Subject;
 use crate::requests::{View, actions, completion, lenses, names, overlays, symbols, tokens};
 use crate::runs::Runs;
 use crate::session::{AllWorkflows, Session};
@@ -111,21 +112,25 @@ impl LanguageServer for Backend {
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        Ok(self.at(&params.text_document_position_params, names::hover).flatten())
+        let place = &params.text_document_position_params;
+        Ok(self
+            .at(place, names::hover)
+            .unwrap_or_else(|| names::hover_in_scenario(self.session(), place)))
     }
 
     async fn goto_definition(
         &self,
         params: GotoDefinitionParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        Ok(self.at(&params.text_document_position_params, names::definition).flatten())
+        let place = &params.text_document_position_params;
+        Ok(self
+            .at(place, names::definition)
+            .unwrap_or_else(|| names::definition_in_scenario(self.session(), place)))
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
-        let declared = params.context.include_declaration;
-        Ok(self
-            .at(&params.text_document_position, |view, at| names::references(view, at, declared))
-            .flatten())
+        let subject = Subject::at(self.session(), &params.text_document_position);
+        Ok(subject.map(|it| it.references(params.context.include_declaration)))
     }
 
     async fn document_highlight(
@@ -139,14 +144,13 @@ impl LanguageServer for Backend {
         &self,
         params: TextDocumentPositionParams,
     ) -> Result<Option<PrepareRenameResponse>> {
-        self.at(&params, names::prepare_rename).unwrap_or(Ok(None)).map_err(convert::failure)
+        let subject = Subject::at(self.session(), &params);
+        subject.map_or(Ok(None), |it| it.prepare_rename()).map_err(convert::failure)
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
-        let rename = |view: &View<'_>, offset| names::rename(view, offset, &params.new_name);
-        self.at(&params.text_document_position, rename)
-            .unwrap_or(Ok(None))
-            .map_err(convert::failure)
+        let subject = Subject::at(self.session(), &params.text_document_position);
+        subject.map_or(Ok(None), |it| it.rename(&params.new_name)).map_err(convert::failure)
     }
 
     async fn document_symbol(

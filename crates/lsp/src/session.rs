@@ -23,7 +23,7 @@ use crate::watch::WatchedDisk;
 
 const DISK_INTERVAL: Duration = Duration::from_millis(700);
 
-/// How long typing must rest before a shell is started to look at it.
+/// How long typing must rest before the slower checks look at it.
 const TYPING_PAUSE: Duration = Duration::from_millis(250);
 
 pub(crate) type AllWorkflows = Box<dyn Iterator<Item = Arc<Workflow>> + Send>;
@@ -66,9 +66,7 @@ impl Session {
         }
         tokio::spawn(diagnostics::publish(session.clone(), receiver));
         tokio::spawn(session.clone().follow_disk());
-        if session.is_trusted {
-            tokio::spawn(session.clone().check_shell());
-        }
+        tokio::spawn(session.clone().follow_typing());
         session
     }
 
@@ -124,11 +122,15 @@ impl Session {
         }
     }
 
-    /// The programs that judge shell code are far slower than a keystroke, so they run apart.
-    async fn check_shell(self: Arc<Self>) {
+    /// Does what no keystroke should wait for, such as the programs that judge shell code.
+    async fn follow_typing(self: Arc<Self>) {
         loop {
             self.edited.notified().await;
             while timeout(TYPING_PAUSE, self.edited.notified()).await.is_ok() {}
+            self.tell(News::Rested);
+            if !self.is_trusted {
+                continue;
+            }
             for workflow in self.documents.open_workflows() {
                 if self.is_excluded(&workflow.path) {
                     continue;

@@ -18,6 +18,7 @@ mod questions;
 mod rename;
 mod runs;
 mod samples;
+mod scenarios;
 mod snippets;
 mod symbols;
 

@@ -239,3 +239,14 @@ fn quitting_the_editor_leaves_the_run_resumable() {
 fn losing_the_editor_leaves_the_run_resumable() {
     check_resumable_after(|editor| editor.client.hang_up());
 }
+
+#[test]
+fn a_print_is_left_out_of_the_output() {
+    let project = Project::new();
+    let script = "echo 'so <print>once</print><result>done</result>'";
+    project.write(FLOW, format!("states:\n  START:\n    sh: {script}\n"));
+    let mut editor = Editor::start(&project);
+    editor.run(FLOW);
+    assert_eq!(editor.event("output")["text"], "so <result>done</result>\n");
+    assert_eq!(editor.event("print")["text"], "once\n");
+}

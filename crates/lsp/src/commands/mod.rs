@@ -4,6 +4,7 @@ mod describing;
 mod drawing;
 mod history;
 mod running;
+mod testing;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -22,8 +23,12 @@ pub(crate) const DIAGRAM: &str = "waypost.diagram";
 const WORKFLOWS: &str = "waypost.workflows";
 const RUNS: &str = "waypost.runs";
 pub(crate) const SHOW_RUN: &str = "waypost.showRun";
-pub(crate) const ALL: [&str; 10] =
-    [RUN, RESUME, ANSWER, CANCEL, DESCRIBE, RUN_FROM, DIAGRAM, WORKFLOWS, RUNS, SHOW_RUN];
+const SCENARIOS: &str = "waypost.scenarios";
+const TEST: &str = "waypost.test";
+pub(crate) const ALL: [&str; 12] = [
+    RUN, RESUME, ANSWER, CANCEL, DESCRIBE, RUN_FROM, DIAGRAM, WORKFLOWS, RUNS, SHOW_RUN, SCENARIOS,
+    TEST,
+];
 
 const NO_WORKFLOW: &str = "this file is not part of a workflow";
 
@@ -44,6 +49,8 @@ pub(crate) async fn execute(
         WORKFLOWS => describing::workflows(session).await,
         RUNS => history::runs(backend),
         SHOW_RUN => history::show_run(backend, &parse(argument)?).await,
+        SCENARIOS => testing::scenarios(session, parse(argument)?).await,
+        TEST => testing::test(session, parse(argument)?).await,
         _ => return Err(Error::invalid_params(format!("there is no command `{command}`"))),
     };
     outcome.map(Some).map_err(convert::failure)

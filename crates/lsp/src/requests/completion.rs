@@ -9,7 +9,8 @@ use crate::documents::path_of;
 use crate::session::Session;
 
 pub(crate) fn complete(session: &Session, params: CompletionParams) -> Option<CompletionList> {
-    let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+    let place = params.text_document_position;
+    let (text_document, position) = (&place.text_document, place.position);
     let trigger = params.context.and_then(|context| context.trigger_character);
     let found = session.view(&text_document.uri, |view| {
         let format = view.workflow.format();
@@ -19,7 +20,8 @@ pub(crate) fn complete(session: &Session, params: CompletionParams) -> Option<Co
         (format, is_wanted.then(|| in_workflow(view, view.offset(position))))
     });
     let (format, list) = found.unzip();
-    let mut list = list.flatten().unwrap_or_default();
+    let list = list.unwrap_or_else(|| trigger.is_none().then(|| in_scenario(session, &place))?);
+    let mut list = list.unwrap_or_default();
 
     if trigger.is_none() && session.documents.may_be_blank(&text_document.uri) {
         let path = path_of(&text_document.uri);
@@ -34,7 +36,7 @@ pub(crate) fn complete(session: &Session, params: CompletionParams) -> Option<Co
 
 fn in_workflow(view: &View<'_>, offset: usize) -> CompletionList {
     let found = waypost_ide::complete(view.workflow, view.file, offset);
-    let mut list = found.map(|found| words(view, found)).unwrap_or_default();
+    let mut list = found.map(|found| words(&view.lines, found)).unwrap_or_default();
     let layout = view.session.abilities.layout;
     let format = match layout.has_tab_stops {
         true => InsertTextFormat::SNIPPET,
@@ -45,8 +47,17 @@ fn in_workflow(view: &View<'_>, offset: usize) -> CompletionList {
     list
 }
 
-fn words(view: &View<'_>, found: Completions<'_>) -> CompletionList {
-    let range = view.range(found.span);
+fn in_scenario(session: &Session, place: &TextDocumentPositionParams) -> Option<CompletionList> {
+    session.in_scenario(place, |scenario, lines, offset| {
+        let paths = || session.documents.workflows_near(&scenario.file.source.path);
+        let found =
+            waypost_ide::scenario::complete(&scenario.file, scenario.workflow(), offset, paths);
+        Some(words(lines, found?))
+    })
+}
+
+fn words(lines: &LineIndex<'_>, found: Completions<'_>) -> CompletionList {
+    let range = convert::range(lines, found.span);
     let items = found.items.into_iter().enumerate().map(|(rank, item)| CompletionItem {
         kind: Some(match item.kind {
             CompletionKind::Key => CompletionItemKind::PROPERTY,

@@ -5,11 +5,22 @@ use waypost_formats::edit::{Change, Edit};
 
 use super::View;
 
+/// A file's address and version, and the edits to it.
+pub(super) type FileEdits = ((Url, Option<i32>), Vec<TextEdit>);
+
 impl View<'_> {
     /// None if the client cannot do all of it.
     pub(super) fn workspace_edit(&self, change: &Change) -> Option<WorkspaceEdit> {
+        self.workspace_edit_with(change, Vec::new())
+    }
+
+    /// `texts` are for files that are not the workflow's.
+    pub(super) fn workspace_edit_with(
+        &self,
+        change: &Change,
+        mut texts: Vec<FileEdits>,
+    ) -> Option<WorkspaceEdit> {
         let (abilities, documents) = (&self.session.abilities, &self.session.documents);
-        let mut texts = Vec::new();
         for (file, edits) in change.edits_by_file() {
             let view = self.of_file(file);
             let edit = |it: &Edit| TextEdit::new(view.range(it.location.span), it.text.clone());

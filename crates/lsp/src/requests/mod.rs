@@ -6,6 +6,7 @@ mod edits;
 pub(crate) mod lenses;
 pub(crate) mod names;
 pub(crate) mod overlays;
+pub(crate) mod subject;
 pub(crate) mod symbols;
 pub(crate) mod tokens;
 

@@ -1,18 +1,34 @@
 //! The requests about the name under the cursor.
 
 use lsp_types::*;
-use waypost_ide::{Destination, Symbol};
+use waypost_ide::{Destination, Symbol, scenario};
+use waypost_syntax::LineIndex;
 
 use super::View;
+use crate::convert;
+use crate::session::Session;
 
 pub(crate) fn hover(view: &View<'_>, offset: usize) -> Option<Hover> {
-    let hover = waypost_ide::hover(view.workflow, view.file, offset)?;
-    let as_markdown = view.session.abilities.takes_markdown;
-    let kind = if as_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText };
-    Some(Hover {
-        contents: HoverContents::Markup(MarkupContent { kind, value: hover.render(as_markdown) }),
-        range: Some(view.range(hover.span)),
+    Some(render(view.session, &view.lines, &waypost_ide::hover(view.workflow, view.file, offset)?))
+}
+
+pub(crate) fn hover_in_scenario(
+    session: &Session,
+    place: &TextDocumentPositionParams,
+) -> Option<Hover> {
+    session.in_scenario(place, |scenario, lines, offset| {
+        let hover = scenario::hover(&scenario.file, scenario.workflow(), offset)?;
+        Some(render(session, lines, &hover))
     })
+}
+
+fn render(session: &Session, lines: &LineIndex<'_>, hover: &waypost_ide::Hover) -> Hover {
+    let as_markdown = session.abilities.takes_markdown;
+    let kind = if as_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText };
+    Hover {
+        contents: HoverContents::Markup(MarkupContent { kind, value: hover.render(as_markdown) }),
+        range: Some(convert::range(lines, hover.span)),
+    }
 }
 
 pub(crate) fn definition(view: &View<'_>, offset: usize) -> Option<GotoDefinitionResponse> {
@@ -24,23 +40,36 @@ pub(crate) fn definition(view: &View<'_>, offset: usize) -> Option<GotoDefinitio
             Some(Location::new(view.session.documents.uri_of(path)?.0, Range::new(start, start)))
         }
     });
-    if !view.session.abilities.takes_links {
-        return Some(GotoDefinitionResponse::Array(locations.collect()));
+    Some(jump_to(view.session, view.range(jump.origin), locations))
+}
+
+pub(crate) fn definition_in_scenario(
+    session: &Session,
+    place: &TextDocumentPositionParams,
+) -> Option<GotoDefinitionResponse> {
+    session.in_scenario(place, |scenario, lines, offset| {
+        let workflow = scenario.workflow().filter(|_| !scenario.is_bundled)?;
+        let (origin, target) = scenario::go_to_definition(&scenario.file, workflow, offset)?;
+        let locations = View::new(session, workflow, target.file).locate(&[target]);
+        Some(jump_to(session, convert::range(lines, origin), locations.into_iter()))
+    })
+}
+
+fn jump_to(
+    session: &Session,
+    origin: Range,
+    locations: impl Iterator<Item = Location>,
+) -> GotoDefinitionResponse {
+    if !session.abilities.takes_links {
+        return GotoDefinitionResponse::Array(locations.collect());
     }
     let link = |Location { uri, range }| LocationLink {
-        origin_selection_range: Some(view.range(jump.origin)),
+        origin_selection_range: Some(origin),
         target_uri: uri,
         target_range: range,
         target_selection_range: range,
     };
-    Some(GotoDefinitionResponse::Link(locations.map(link).collect()))
-}
-
-pub(crate) fn references(view: &View<'_>, offset: usize, declared: bool) -> Option<Vec<Location>> {
-    let (symbol, _) = Symbol::at(view.workflow, view.file, offset)?;
-    let wanted =
-        symbol.occurrences(view.workflow).into_iter().filter(|it| declared || !it.is_declaration);
-    Some(view.locate(&wanted.map(|occurrence| occurrence.location).collect::<Vec<_>>()))
+    GotoDefinitionResponse::Link(locations.map(link).collect())
 }
 
 pub(crate) fn highlights(view: &View<'_>, offset: usize) -> Option<Vec<DocumentHighlight>> {
@@ -56,27 +85,4 @@ pub(crate) fn highlights(view: &View<'_>, offset: usize) -> Option<Vec<DocumentH
         }),
     });
     Some(highlights.collect())
-}
-
-pub(crate) fn prepare_rename(
-    view: &View<'_>,
-    offset: usize,
-) -> Result<Option<PrepareRenameResponse>, String> {
-    let found = waypost_ide::prepare_rename(view.workflow, view.file, offset)?;
-    Ok(found.map(|(span, name)| PrepareRenameResponse::RangeWithPlaceholder {
-        range: view.range(span),
-        placeholder: name.to_owned(),
-    }))
-}
-
-pub(crate) fn rename(
-    view: &View<'_>,
-    offset: usize,
-    new: &str,
-) -> Result<Option<WorkspaceEdit>, String> {
-    let files = &view.session.documents;
-    let change = waypost_ide::rename(view.workflow, view.file, offset, new, files)?;
-    let refusal =
-        || "this state is named by its file, and this editor cannot rename files".to_owned();
-    change.map(|change| view.workspace_edit(&change).ok_or_else(refusal)).transpose()
 }

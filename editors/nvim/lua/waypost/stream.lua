@@ -5,7 +5,7 @@ local M = {}
 --- Output that never ends a line is broken after this many bytes.
 local MAX_PARTIAL = 2000
 
-local TAGS = { 'goto', 'reset', 'call', 'function', 'fork', 'result', 'ask', 'print' }
+local TAGS = { 'goto', 'reset', 'call', 'function', 'fork', 'result', 'ask' }
 
 ---@class waypost.Stream
 ---@field partial string The line that has not ended yet.
@@ -16,7 +16,7 @@ function M.new()
   return { partial = '' }
 end
 
---- Drops the tags that lead a line: they come again as steps, prints, questions and results.
+--- Drops the tags that lead a line: they come again as steps, questions and results.
 ---@param stream waypost.Stream
 ---@param line string
 ---@return string? rest

@@ -1,0 +1,170 @@
+//! The features of a scenario file, whose names are those of its workflow.
+
+use waypost_formats::fault::FaultKind;
+use waypost_formats::fields::Values;
+use waypost_formats::outline::{DefinitionId, Resolution};
+use waypost_formats::scenario::{ScenarioFile, table};
+use waypost_formats::{Format, Location, Workflow, YamlPart};
+use waypost_syntax::Span;
+use waypost_syntax::yaml::{self, Node, Slot, Step};
+
+use crate::completion::{choices, colon, cursor_in, keys, name_of, narrow, plain};
+use crate::hover::{describe, of_field};
+use crate::rename::to_replace;
+use crate::{Completion, CompletionKind, Completions, Hover, Symbol};
+
+/// `paths` gives the values that `workflow` may have.
+pub fn complete<'a>(
+    file: &ScenarioFile,
+    workflow: Option<&'a Workflow>,
+    offset: usize,
+    paths: impl FnOnce() -> Vec<String>,
+) -> Option<Completions<'a>> {
+    let text = &file.source.text;
+    let (cursor, shape) = cursor_in(text, &whole(file), offset)?;
+    let mut span = cursor.word;
+    let items = match (cursor.slot, &cursor.path[..], shape.as_record(), shape.values()) {
+        (Slot::Prose, ..) => return None,
+        (Slot::Value, [Step::Key("workflow")], ..) => {
+            let item = |path: String| Completion {
+                label: path.into(),
+                ..plain("", CompletionKind::Name, "")
+            };
+            paths().into_iter().map(item).collect()
+        }
+        (Slot::Key { .. }, _, Some(record), _) => keys(record, &cursor, text),
+        (Slot::Key { .. }, [.., Step::Key("replies" | "prompts")], ..) => {
+            let mut items = steps(workflow?, text, &mut span, offset);
+            items.retain(|item| cursor.siblings.iter().all(|(key, _)| item.label != *key));
+            let suffix = colon(&cursor, text);
+            items.into_iter().map(|item| Completion { suffix, ..item }).collect()
+        }
+        (.., Values::Names) => steps(workflow?, text, &mut span, offset),
+        (.., values) => choices(values),
+    };
+    Some(narrow(items, span, &text[span.start()..offset]))
+}
+
+/// Narrows `word` to its last part, where it is the way to a Roast cog.
+fn steps<'a>(
+    workflow: &'a Workflow,
+    text: &str,
+    word: &mut Span,
+    offset: usize,
+) -> Vec<Completion<'a>> {
+    if workflow.format() == Format::Roast
+        && let Some(dot) = text[word.start()..offset].rfind('.')
+    {
+        *word = Span::new(word.start() + dot + 1, word.end());
+    }
+    let (outline, mut seen) = (&workflow.outline, std::collections::HashSet::new());
+    let names = workflow.step_names().into_iter();
+    let distinct = names.filter(|(_, name)| !name.is_empty() && seen.insert(name.clone()));
+    distinct.map(|(id, name)| name_of(outline, &outline.definitions[id], name)).collect()
+}
+
+pub fn hover(file: &ScenarioFile, workflow: Option<&Workflow>, offset: usize) -> Option<Hover> {
+    let text = &file.source.text;
+    let of_step = workflow.and_then(|workflow| {
+        let (span, id) = step_at(file, workflow, offset)?;
+        Some(describe(workflow, &Symbol::Definitions(vec![id]), span))
+    });
+    of_step.or_else(|| of_field(text, cursor_in(text, &whole(file), offset)?))
+}
+
+/// The text under the cursor, and the place in the workflow that it means.
+pub fn go_to_definition(
+    file: &ScenarioFile,
+    workflow: &Workflow,
+    offset: usize,
+) -> Option<(Span, Location)> {
+    let outline = &workflow.outline;
+    if let Some(path) = file.workflow.as_ref().filter(|path| path.span.touches(offset)) {
+        // A folder is entered at its first state.
+        let file = outline.entries.first().map_or(0, |&id| outline.definitions[id].location.file);
+        return (file < workflow.sources.len())
+            .then_some((path.span, Location { file, span: Span::empty(0) }));
+    }
+    step_at(file, workflow, offset).map(|(span, id)| (span, outline.definitions[id].location))
+}
+
+/// The step that is named at the cursor, with the text there.
+pub fn symbol_at(
+    file: &ScenarioFile,
+    workflow: &Workflow,
+    offset: usize,
+) -> Option<(Symbol, Span)> {
+    step_at(file, workflow, offset).map(|(span, id)| (Symbol::around(workflow, &[id]), span))
+}
+
+/// Where the file names a step or a variable of its workflow, in the order of its text.
+pub fn occurrences(file: &ScenarioFile, workflow: &Workflow, symbol: &Symbol) -> Vec<Span> {
+    match symbol {
+        Symbol::Definitions(ids) => {
+            uses(file, workflow).filter(|(_, id)| ids.contains(id)).map(|(span, _)| span).collect()
+        }
+        Symbol::Place(place) if workflow.outline.groups.iter().any(|it| it.location == *place) => {
+            Vec::new()
+        }
+        Symbol::Place(_) => variable_keys(file, symbol.name(workflow)),
+    }
+}
+
+/// What a rename replaces with the new name. An error says why it cannot.
+pub fn to_rename(
+    file: &ScenarioFile,
+    workflow: &Workflow,
+    symbol: &Symbol,
+) -> Result<Vec<Span>, String> {
+    let (text, name) = (&file.source.text, symbol.name(workflow));
+    if text.contains(name) && file.faults.iter().any(|fault| fault.kind == FaultKind::Syntax) {
+        let path = file.source.path.display();
+        return Err(format!(
+            "mend the syntax error in {path} first: it may hide a use of this name"
+        ));
+    }
+    occurrences(file, workflow, symbol)
+        .into_iter()
+        .map(|span| to_replace(text, span, name))
+        .collect()
+}
+
+fn whole(file: &ScenarioFile) -> YamlPart {
+    YamlPart { location: Span::new(0, file.source.text.len()).into(), shape: table::FILE }
+}
+
+fn step_at(
+    file: &ScenarioFile,
+    workflow: &Workflow,
+    offset: usize,
+) -> Option<(Span, DefinitionId)> {
+    uses(file, workflow).find(|(span, _)| span.touches(offset))
+}
+
+fn uses(file: &ScenarioFile, workflow: &Workflow) -> impl Iterator<Item = (Span, DefinitionId)> {
+    let with_extension = |name: &str| {
+        let mut definitions = workflow.outline.definitions.iter();
+        definitions.position(|it| name.strip_suffix(it.suffix) == Some(&it.name))
+    };
+    file.references(workflow).into_iter().filter_map(move |reference| {
+        let id = match reference.resolution {
+            Resolution::Definition(id) => id,
+            Resolution::Unknown(name) if name.contains('.') => with_extension(&name)?,
+            _ => return None,
+        };
+        Some((reference.location.span, id))
+    })
+}
+
+fn variable_keys(file: &ScenarioFile, name: &str) -> Vec<Span> {
+    let document = yaml::parse(&file.source.text);
+    let tests = document.root.get("tests").map_or(&[][..], Node::items).iter();
+    let mappings =
+        tests.flat_map(|it| [it.get("set"), it.get("expect").and_then(|it| it.get("variables"))]);
+    let entries = mappings.flatten().filter_map(|mapping| mapping.entry(name));
+    // An alias repeats the place of what it names.
+    let mut spans: Vec<_> = entries.map(|entry| entry.key.span).collect();
+    spans.sort_unstable();
+    spans.dedup();
+    spans
+}

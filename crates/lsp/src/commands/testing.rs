@@ -1,0 +1,106 @@
+//! The commands for a plugin that lists and runs the tests of scenarios.
+
+use std::sync::Arc;
+
+use lsp_types::Url;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::task::spawn_blocking;
+use waypost_executor::CancellationToken;
+use waypost_scenario::{Failure, Runner, ScenarioFile, Test, Verdict};
+use waypost_syntax::{LineIndex, Unit};
+
+use crate::convert;
+use crate::documents::path_of;
+use crate::scenarios::Scenario;
+use crate::session::Session;
+
+#[derive(Deserialize)]
+pub(super) struct Search {
+    /// Without it, the whole workspace.
+    uri: Option<Url>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Choice {
+    uri: Url,
+    name: String,
+}
+
+pub(super) async fn scenarios(session: &Arc<Session>, search: Search) -> Result<Value, String> {
+    let session = session.clone();
+    let list = move || {
+        let documents = &session.documents;
+        let paths =
+            search.uri.map_or_else(|| documents.scenario_paths(), |it| [path_of(&it)].into());
+        let files = paths.iter().filter_map(|path| documents.scenario_file(path));
+        let wanted = files.filter(|file| !session.is_excluded(&file.source.path));
+        wanted.map(|file| describe(&session, &file)).collect()
+    };
+    spawn_blocking(list).await.map_err(|error| error.to_string())
+}
+
+fn describe(session: &Session, file: &ScenarioFile) -> Value {
+    let lines = LineIndex::new(&file.source.text, session.abilities.unit);
+    let test = |it: &Test| {
+        let span = it.name.span.cover(it.extent);
+        json!({ "name": &*it.name, "range": convert::range(&lines, span) })
+    };
+    let tests: Vec<_> = file.tests.iter().filter(|it| !it.name.is_empty()).map(test).collect();
+    let workflow = file.workflow_path(&session.documents);
+    json!({ "path": file.source.path, "workflow": workflow, "tests": tests })
+}
+
+pub(super) async fn test(session: &Session, Choice { uri, name }: Choice) -> Result<Value, String> {
+    if !session.is_trusted {
+        return Err("tests cannot be run until the workspace is trusted".to_owned());
+    }
+    let (documents, unit) = (&session.documents, session.abilities.unit);
+    let Scenario { file, workflow, .. } =
+        documents.scenario_at(&path_of(&uri)).ok_or("this is not a scenario file")?;
+    let unsaved = documents.unsaved_among(std::slice::from_ref(&file.source));
+    if let Some(path) = unsaved.or_else(|| documents.unsaved_file(workflow.as_ref().ok()?)) {
+        return Err(format!("save {} first: a test reads the saved files", path.display()));
+    }
+    let cancel = CancellationToken::new();
+    // A cancelled request is dropped.
+    let _guard = cancel.clone().drop_guard();
+    let run = move || {
+        let test = file.tests.iter().find(|test| *test.name == *name);
+        let test = test.ok_or_else(|| format!("no test is named `{name}`"))?;
+        let verdict = waypost_executor::block_on(Runner::new(&file).run(test, &cancel));
+        Ok(report(&file, test, &verdict.map_err(|error| error.to_string())?, unit))
+    };
+    spawn_blocking(run).await.map_err(|error| error.to_string())?
+}
+
+fn report(file: &ScenarioFile, test: &Test, verdict: &Verdict, unit: Unit) -> Value {
+    let lines = LineIndex::new(&file.source.text, unit);
+    let failure = |it: &Failure| {
+        let (expected, actual) = comparison(test, verdict, it).unzip();
+        let range = convert::range(&lines, it.span);
+        json!({ "message": it.message, "range": range, "expected": expected, "actual": actual })
+    };
+    let failures: Vec<_> = verdict.failures.iter().map(failure).collect();
+    json!({ "failures": failures, "path": verdict.path, "seconds": verdict.seconds })
+}
+
+/// What was expected and what came, where the failure is about a whole path or value.
+fn comparison(test: &Test, verdict: &Verdict, failure: &Failure) -> Option<(String, String)> {
+    let expect = &test.expect;
+    if let Some(path) = expect.path.as_ref().filter(|path| path.span.contains(failure.span)) {
+        let steps: Vec<&str> = path.value.iter().map(|step| &**step).collect();
+        return Some((steps.join("\n"), verdict.path.join("\n")));
+    }
+    let mut values = expect.result.iter().chain(expect.variables.iter().map(|(_, value)| value));
+    let expected = values.find(|value| value.span == failure.span)?;
+    // The verdict has the value only as its message quotes it.
+    let actual = match failure.message.split_once(" differs; it is")?.1 {
+        " empty" => String::new(),
+        quoted => match quoted.strip_prefix(" `") {
+            Some(line) => line.strip_suffix('`')?.to_owned(),
+            None => quoted.replace("\n  | ", "\n").trim().to_owned(),
+        },
+    };
+    Some((expected.trim().to_owned(), actual))
+}

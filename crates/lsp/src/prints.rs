@@ -1,0 +1,71 @@
+//! A Raymond step's `<print>` is an event of its own. An editor shows output and prints together,
+//! so the tag is taken out of the output.
+
+use std::collections::BTreeMap;
+
+use waypost_executor::{Event, EventKind, Stream};
+
+const OPENER: &str = "<print>";
+const CLOSER: &str = "</print>";
+/// A tag that stays open for this long is shown after all.
+const MOST_HELD: usize = 1 << 16;
+
+/// By step and stream, the text that may yet become a whole tag.
+#[derive(Default)]
+pub(crate) struct PrintFilter(BTreeMap<u32, [String; 2]>);
+
+const STREAMS: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
+
+impl PrintFilter {
+    /// The events to send in place of this one.
+    pub(crate) fn pass(&mut self, event: Event) -> Vec<Event> {
+        let output = |step, stream, text: String| {
+            let kind = (!text.is_empty()).then_some(EventKind::Output { step, stream, text })?;
+            Some(Event { kind, run_id: event.run_id.clone(), time: event.time })
+        };
+        match event.kind {
+            EventKind::Output { step, stream, ref text } => {
+                let held = &mut self.0.entry(step).or_default()[usize::from(stream == STREAMS[1])];
+                held.push_str(text);
+                Vec::from_iter(output(step, stream, release(held)))
+            }
+            EventKind::StepFinished { step, .. } => {
+                let held = STREAMS.into_iter().zip(self.0.remove(&step).unwrap_or_default());
+                let mut events: Vec<_> =
+                    held.filter_map(|(stream, text)| output(step, stream, text)).collect();
+                events.push(event);
+                events
+            }
+            _ => vec![event],
+        }
+    }
+}
+
+/// Takes from `held` all that is settled, and gives what of it is no tag.
+fn release(held: &mut String) -> String {
+    let (mut shown, mut rest) = (String::new(), held.as_str());
+    while let Some((before, tag)) = rest.split_once(OPENER)
+        && let Some((_, after)) = tag.split_once(CLOSER)
+    {
+        shown.push_str(before);
+        let is_alone = shown.is_empty() || shown.ends_with('\n');
+        rest = after.strip_prefix('\n').filter(|_| is_alone).unwrap_or(after);
+    }
+    let begun = || rest.rfind('<').filter(|&start| OPENER.starts_with(&rest[start..]));
+    let open = rest.find(OPENER).or_else(begun).filter(|start| rest.len() - start < MOST_HELD);
+    let (settled, unsettled) = rest.split_at(open.unwrap_or(rest.len()));
+    shown.push_str(settled);
+    *held = unsettled.to_owned();
+    shown
+}
+
+#[test]
+fn a_tag_is_dropped_wherever_the_output_is_split() {
+    let text = "a < b <print>one\ntwo</print>é <goto>X</goto>\n";
+    for split in (0..text.len()).filter(|&at| text.is_char_boundary(at)) {
+        let mut held = text[..split].to_owned();
+        let first = release(&mut held);
+        held.push_str(&text[split..]);
+        assert_eq!(first + &release(&mut held), "a < b é <goto>X</goto>\n");
+    }
+}

@@ -1,0 +1,94 @@
+//! References and rename, which reach a workflow and its scenarios from either.
+
+use std::sync::Arc;
+
+use lsp_types::*;
+use waypost_formats::Workflow;
+use waypost_ide::{Renaming, Symbol, scenario};
+use waypost_syntax::{LineIndex, Span};
+
+use super::View;
+use crate::convert;
+use crate::documents::path_of;
+use crate::session::Session;
+
+/// What the name under the cursor stands for.
+pub(crate) struct Subject<'a> {
+    session: &'a Session,
+    workflow: Arc<Workflow>,
+    symbol: Symbol,
+    /// The name under the cursor.
+    range: Range,
+}
+
+impl<'a> Subject<'a> {
+    pub(crate) fn at(session: &'a Session, place: &TextDocumentPositionParams) -> Option<Self> {
+        let new = |workflow: &Arc<Workflow>, text: &str, lines: &LineIndex<'_>, offset, found| {
+            let (symbol, span): (Symbol, Span) = found;
+            let name = waypost_ide::prepare_rename(text, span, offset, symbol.name(workflow));
+            Self { session, workflow: workflow.clone(), symbol, range: convert::range(lines, name) }
+        };
+        if let Some((workflow, file)) =
+            session.documents.workflow_of(&path_of(&place.text_document.uri))
+        {
+            let view = View::new(session, &workflow, file);
+            let offset = view.offset(place.position);
+            let found = Symbol::at(&workflow, file, offset)?;
+            return Some(new(&workflow, &workflow.sources[file].text, &view.lines, offset, found));
+        }
+        session.in_scenario(place, |scenario, lines, offset| {
+            let workflow = scenario.workflow.as_ref().ok().filter(|_| !scenario.is_bundled)?;
+            let found = scenario::symbol_at(&scenario.file, workflow, offset)?;
+            Some(new(workflow, &scenario.file.source.text, lines, offset, found))
+        })
+    }
+
+    pub(crate) fn references(&self, declared: bool) -> Vec<Location> {
+        let Self { session, workflow, symbol, .. } = self;
+        let own =
+            symbol.occurrences(workflow).into_iter().filter(|it| declared || !it.is_declaration);
+        let mut found = self.view().locate(&own.map(|it| it.location).collect::<Vec<_>>());
+        for file in session.documents.scenarios_of(workflow) {
+            let Some((uri, _)) = session.documents.uri_of(&file.source.path) else { continue };
+            let ranges =
+                self.ranges(&file.source.text, scenario::occurrences(&file, workflow, symbol));
+            found.extend(ranges.map(|range| Location::new(uri.clone(), range)));
+        }
+        found
+    }
+
+    pub(crate) fn prepare_rename(&self) -> Result<Option<PrepareRenameResponse>, String> {
+        let placeholder = self.symbol.name(&self.workflow).to_owned();
+        let response =
+            PrepareRenameResponse::RangeWithPlaceholder { range: self.range, placeholder };
+        Ok(waypost_ide::can_rename(&self.workflow, &self.symbol)?.then_some(response))
+    }
+
+    pub(crate) fn rename(&self, new: &str) -> Result<Option<WorkspaceEdit>, String> {
+        let Self { session: Session { documents, .. }, workflow, symbol, .. } = self;
+        if !waypost_ide::can_rename(workflow, symbol)? {
+            return Ok(None);
+        }
+        let Renaming { change, name } = waypost_ide::rename(workflow, symbol, new, documents)?;
+        let mut texts = Vec::new();
+        for file in documents.scenarios_of(workflow) {
+            let ranges =
+                self.ranges(&file.source.text, scenario::to_rename(&file, workflow, symbol)?);
+            let edits: Vec<_> = ranges.map(|range| TextEdit::new(range, name.to_owned())).collect();
+            if !edits.is_empty() {
+                texts.extend(documents.uri_of(&file.source.path).map(|uri| (uri, edits)));
+            }
+        }
+        let refusal = "this state is named by its file, and this editor cannot rename files";
+        Ok(Some(self.view().workspace_edit_with(&change, texts).ok_or(refusal)?))
+    }
+
+    fn view(&self) -> View<'_> {
+        View::new(self.session, &self.workflow, 0)
+    }
+
+    fn ranges(&self, text: &str, spans: Vec<Span>) -> impl Iterator<Item = Range> {
+        let lines = LineIndex::new(text, self.session.abilities.unit);
+        spans.into_iter().map(move |span| convert::range(&lines, span))
+    }
+}

@@ -1,0 +1,104 @@
+//! Scenario files and their workflows. They are read anew for each request, so that editing a
+//! workflow has nothing of theirs to keep up.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use lsp_types::TextDocumentPositionParams;
+use waypost_formats::catalog::DiskAndBundle;
+use waypost_formats::scenario::{ScenarioFile, is_scenario_path};
+use waypost_formats::{Files, LoadOptions, Workflow, root_of};
+use waypost_settings::{Lookup, search};
+use waypost_syntax::LineIndex;
+
+use crate::convert;
+use crate::documents::{Documents, path_of};
+use crate::session::Session;
+
+pub(crate) struct Scenario {
+    pub(crate) file: ScenarioFile,
+    /// Or why there is none.
+    pub(crate) workflow: Result<Arc<Workflow>, String>,
+    /// Whether the workflow comes with waypost, and so has no file to open.
+    pub(crate) is_bundled: bool,
+}
+
+impl Scenario {
+    pub(crate) fn workflow(&self) -> Option<&Workflow> {
+        self.workflow.as_deref().ok()
+    }
+}
+
+impl Session {
+    /// Answers a request about a place, if it is in a scenario file.
+    pub(crate) fn in_scenario<T>(
+        &self,
+        place: &TextDocumentPositionParams,
+        answer: impl FnOnce(&Scenario, &LineIndex<'_>, usize) -> Option<T>,
+    ) -> Option<T> {
+        let scenario = self.documents.scenario_at(&path_of(&place.text_document.uri))?;
+        let lines = LineIndex::new(&scenario.file.source.text, self.abilities.unit);
+        answer(&scenario, &lines, lines.offset(convert::position(place.position)))
+    }
+}
+
+impl Documents {
+    pub(crate) fn scenario_file(&self, path: &Path) -> Option<ScenarioFile> {
+        is_scenario_path(path).then(|| ScenarioFile::load(path, self).ok())??
+    }
+
+    pub(crate) fn scenario_at(&self, path: &Path) -> Option<Scenario> {
+        let file = self.scenario_file(path)?;
+        let target = file.workflow_path(self).unwrap_or_default();
+        let is_bundled = self.kind(&target).is_none() && DiskAndBundle.kind(&target).is_some();
+        let mut open = self.open_paths().into_iter().filter(|it| root_of(it) == root_of(&target));
+        let workflow = match open.find_map(|it| self.workflow_of(&it)) {
+            Some((workflow, _)) => Ok(workflow),
+            None => {
+                let files: &dyn Files = if is_bundled { &DiskAndBundle } else { self };
+                let settings = self.settings_of(&target).unwrap_or_default();
+                let loaded = settings.load(&target, LoadOptions::default(), files);
+                loaded.map(Arc::new).map_err(|error| error.to_string())
+            }
+        };
+        Some(Scenario { file, workflow, is_bundled })
+    }
+
+    /// Those that are open or in the workspace, less what git ignores.
+    pub(crate) fn scenario_paths(&self) -> BTreeSet<PathBuf> {
+        let folders: Vec<_> = self.folders.iter().map(|folder| folder.clone()).collect();
+        let saved = folders.iter().flat_map(|folder| search(folder, None));
+        saved.chain(self.open_paths()).filter(|path| is_scenario_path(path)).collect()
+    }
+
+    pub(crate) fn scenarios_of(&self, workflow: &Workflow) -> Vec<ScenarioFile> {
+        let mut paths = self.scenario_paths();
+        // The workflow may be outside the workspace.
+        paths.extend(workflow.path.parent().into_iter().flat_map(|it| search(it, Some(1))));
+        let is_its = |file: &ScenarioFile| {
+            file.workflow_path(self).is_some_and(|target| {
+                target == workflow.path || workflow.sources.iter().any(|it| it.path == target)
+            })
+        };
+        paths.iter().filter_map(|path| self.scenario_file(path)).filter(is_its).collect()
+    }
+
+    /// The paths from a scenario file to the workflows of its workspace folder, the nearest first.
+    pub(crate) fn workflows_near(&self, scenario: &Path) -> Vec<String> {
+        let directory = self.directory_for(scenario);
+        let depth = (!self.folders.contains(&directory)).then_some(2);
+        let workflows = Lookup::new(&directory).workflows(&directory, depth).into_iter().flatten();
+        let way_to = |workflow: Workflow| {
+            let mut folders = scenario.ancestors().skip(1).enumerate();
+            let (ups, rest) =
+                folders.find_map(|(ups, it)| Some((ups, workflow.path.strip_prefix(it).ok()?)))?;
+            let parts =
+                std::iter::repeat_n(Some(".."), ups).chain(rest.iter().map(|it| it.to_str()));
+            let way = parts.collect::<Option<Vec<_>>>()?.join("/");
+            Some((ups, if way.is_empty() { ".".to_owned() } else { way }))
+        };
+        let ways: BTreeSet<_> = workflows.filter_map(way_to).collect();
+        ways.into_iter().map(|(_, way)| way).collect()
+    }
+}
