@@ -15,7 +15,7 @@ import type { RunReference } from "./protocol";
 import { requireTrust } from "./runs/launcher";
 import { Parameters } from "./runs/parameters";
 import type { Server } from "./server";
-import { isFile, type Workflows } from "./workflows";
+import { isFile, SCENARIO, type Workflows } from "./workflows";
 
 const LAUNCH = { type: "waypost", request: "launch", name: "Workflow" };
 
@@ -65,7 +65,7 @@ export class Debugging extends Part {
     if (!editor || !isFile(editor.document)) throw new Error("Open a workflow or scenario first.");
     const { uri, fileName: program } = editor.document;
     const root = workspace.getWorkspaceFolder(uri)?.uri.fsPath;
-    if (/\.test\.ya?ml$/.test(program)) {
+    if (SCENARIO.test(program)) {
       return { line: editor.selection.active.line + 1, ...given, program, name: basename(program) };
     }
     const workflow = await this.workflows.describe(uri.toString());

@@ -12,6 +12,7 @@ import { Questions } from "./runs/questions";
 import { StatusBar } from "./runs/status";
 import { Tracker } from "./runs/tracker";
 import { Server } from "./server";
+import { Tests } from "./tests";
 import { Workflows } from "./workflows";
 
 /** Each part registers its own commands and listeners, and knows only what it is handed. */
@@ -34,6 +35,7 @@ export async function activate({ extensionUri, subscriptions }: ExtensionContext
     new Failures(server, tracker),
     new Graph(server, workflows, tracker, extensionUri),
     new History(server, tracker, documents),
+    new Tests(server),
   );
   await server.restart();
 }

@@ -102,6 +102,25 @@ export type RunEvent = { run_id: string; total_cost_usd?: number } & (
   | ({ type: "run_ended" } & Ending)
 );
 
+export interface Span {
+  start: { line: number; character: number };
+  end: { line: number; character: number };
+}
+
+export interface ScenarioFile {
+  path: string;
+  workflow: string | null;
+  tests: { name: string; range: Span }[];
+}
+
+export interface Verdict {
+  /** None if the test passed. */
+  failures: { message: string; range: Span; expected: string | null; actual: string | null }[];
+  /** The steps that ran. */
+  path: string[];
+  seconds: number;
+}
+
 /** Each command's argument and result. */
 export interface Commands {
   run: [RunArgument, { runId?: string; plan?: string }];
@@ -112,6 +131,8 @@ export interface Commands {
   runFrom: [{ uri: string; line: number }, { command: string; argument: unknown }];
   diagram: [{ uri: string }, Diagram];
   workflows: [object, { path: string }[]];
+  scenarios: [{ uri?: string }, ScenarioFile[]];
+  test: [{ uri: string; name: string }, Verdict];
   runs: [object, RunRecord[]];
   showRun: [RunReference, RunRecord & { steps: StepRecord[] }];
 }

@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 
-import { EventEmitter, Uri, workspace } from "vscode";
+import { type CancellationToken, EventEmitter, Uri, workspace } from "vscode";
 import {
   ExecuteCommandRequest,
   type InitializeParams,
@@ -60,11 +60,14 @@ export class Server extends Part {
   async execute<Name extends keyof Commands>(
     name: Name,
     argument: Commands[Name][0],
+    token?: CancellationToken,
   ): Promise<Commands[Name][1]> {
     const client = await this.client;
     if (!client) throw new Error("the server is not running; check the setting `waypost.path`");
     const params = { command: `waypost.${name}`, arguments: [argument] };
-    return client.sendRequest(ExecuteCommandRequest.method, params);
+    return client.sendRequest(ExecuteCommandRequest.type, params, token) as Promise<
+      Commands[Name][1]
+    >;
   }
 
   private async start(): Promise<Client | undefined> {

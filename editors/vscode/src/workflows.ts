@@ -6,6 +6,9 @@ import { Part, setContext } from "./part";
 import type { Description } from "./protocol";
 import type { Server } from "./server";
 
+/** The path of a file that may hold scenarios. */
+export const SCENARIO = /\.test\.ya?ml$/;
+
 /** What a command gets from a lens, from an editor's button, or from the palette. */
 export type Target = { uri: string } | Uri | undefined;
 
@@ -71,5 +74,11 @@ export function isFile(document: TextDocument): boolean {
 export async function save(path: string): Promise<void> {
   const belongs = ({ fileName }: TextDocument) => (fileName + sep).startsWith(path + sep);
   const unsaved = workspace.textDocuments.filter((it) => it.isDirty && belongs(it));
-  await Promise.all(unsaved.map(async (document) => document.save()));
+  await Promise.all(
+    unsaved.map(async (document) => {
+      await document.save();
+      // VS Code saves too as a test starts, which cuts this save short.
+      if (document.isDirty) await document.save();
+    }),
+  );
 }
