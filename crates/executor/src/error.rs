@@ -31,6 +31,18 @@ impl Error {
     }
 }
 
+impl Error {
+    /// For where a refused workflow's findings cannot be listed.
+    pub fn in_one_line(&self) -> String {
+        match self {
+            Self::Refused(checked) => {
+                format!("cannot run: {}", checked.refusal().unwrap_or_default())
+            }
+            other => other.to_string(),
+        }
+    }
+}
+
 impl From<String> for Error {
     fn from(message: String) -> Self {
         Self::Invalid(message)

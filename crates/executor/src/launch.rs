@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +33,27 @@ pub struct Launch {
     pub on_ask: Option<OnAsk>,
     /// Of a workflow that must not change while it is run.
     pub digest: Option<String>,
+    /// Added to the environment of every step. The values are secrets, and no part of the record.
+    #[serde(skip)]
+    pub environment: BTreeMap<String, String>,
+    /// Whether it was launched with an `environment`, which a resume then cannot do without.
+    pub has_environment: bool,
+    /// The id under which a daemon launched it. Its manifest's `environment` then applies.
+    pub workflow_id: Option<String>,
+    /// Whether it is a daemon's to carry on. A resume from anywhere else takes it away.
+    pub is_served: bool,
+}
+
+impl Launch {
+    /// Where steps run.
+    pub(crate) fn workplace(&self) -> &Path {
+        self.working_directory.as_ref().unwrap_or(&self.directory)
+    }
+
+    /// An environment variable, as steps see it.
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        self.environment.get(name).cloned().or_else(|| std::env::var(name).ok())
+    }
 }
 
 /// What to do when a workflow has a question for a person.

@@ -12,6 +12,7 @@ mod launch;
 mod load;
 mod plan;
 mod platform;
+mod queue;
 mod raymond;
 mod rehearsal;
 mod rig;
@@ -20,13 +21,18 @@ mod run;
 mod schedule;
 mod seam;
 pub mod store;
+mod uploads;
 
 pub use error::Error;
 pub use event::{Ending, Event, EventKind, Failure, Place, Question, StepKind, StepStatus, Stream};
 pub use launch::{Launch, OnAsk, Resumption};
 pub use load::{Checked, find_target};
 pub use plan::{Plan, defaults};
-pub use platform::{discard_typed_ahead, has_typed_ahead, interrupted, private_temp_folder};
+pub use platform::{
+    become_process, discard_typed_ahead, has_typed_ahead, interrupted, private_temp_folder,
+};
+pub use raymond::ServeConfig;
 pub use rehearsal::Rehearsal;
 pub use run::{Handle, Run, block_on};
 pub use tokio_util::sync::CancellationToken;
+pub use uploads::{Slot, Uploads};

@@ -10,6 +10,7 @@ use waypost_settings::{Lookup, Settings};
 
 use crate::load::find_target;
 use crate::seam::{Halt, Seam};
+use crate::store::Store;
 use crate::{Checked, Ending, Error, Launch, bernstein, raymond, rig, roast};
 
 /// A workflow that has been loaded and checked, and how it is to be run.
@@ -80,8 +81,32 @@ impl Plan {
         }
     }
 
+    /// Readies a new run, and gives the store to record it in.
+    pub(crate) fn prepare(&mut self) -> Result<Store, Error> {
+        self.settle();
+        self.check_ready()?;
+        Ok(Store::create(&self.launch.directory)?)
+    }
+
+    /// The launch as steps get it. A manifest's variables are read anew for each resume, so that
+    /// what they take from the daemon's environment is never written down.
+    pub(crate) fn with_manifest_environment(mut self) -> Self {
+        if let (Model::Raymond(scope), Some(_)) =
+            (&self.checked.workflow.model, &self.launch.workflow_id)
+        {
+            for (name, value) in &scope.manifest.environment {
+                self.launch
+                    .environment
+                    .entry(name.clone())
+                    .or_insert_with(|| raymond::expand(value));
+            }
+        }
+        self
+    }
+
     /// Completes the launch of a new run with what must hold for all its resumes.
     pub(crate) fn settle(&mut self) {
+        self.launch.has_environment = !self.launch.environment.is_empty();
         match &self.setup {
             Setup::Raymond(setup) => setup.config.settle(&mut self.launch),
             Setup::Bernstein(_) => bernstein::settle(&self.checked, &mut self.launch),

@@ -30,6 +30,14 @@ pub(crate) fn spawn_tree(command: Command) -> io::Result<Box<dyn ChildWrapper>> 
     command.spawn()
 }
 
+/// Goes on as `command`, in this very process where the platform can.
+pub fn become_process(command: &mut std::process::Command) -> io::Result<ExitStatus> {
+    #[cfg(unix)]
+    return Err(std::os::unix::process::CommandExt::exec(command));
+    #[cfg(windows)]
+    return command.status();
+}
+
 /// Our end of a socket, and the other as a child's stdin, on which it can answer too.
 pub(crate) fn two_way_stdin() -> io::Result<(impl AsyncRead + AsyncWrite, Stdio)> {
     #[cfg(unix)]

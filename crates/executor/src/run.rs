@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::Timestamp;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 use waypost_formats::raymond::split_extension;
@@ -11,9 +11,9 @@ use waypost_formats::raymond::split_extension;
 use crate::director::Director;
 use crate::seam::{Command, Desk, Mode, Seam};
 
-use crate::store::{Journal, Outcome, Store};
+use crate::store::{Journal, Outcome, RunRecord, RunStatus, Store};
 use crate::{
-    Checked, Ending, Error, Event, EventKind, Failure, OnAsk, Plan, Resumption, StepKind,
+    Checked, Ending, Error, Event, EventKind, Failure, Launch, OnAsk, Plan, Resumption, StepKind,
     StepStatus,
 };
 
@@ -30,32 +30,48 @@ pub struct Run {
 impl Run {
     /// Records a new run. Without an `id` it gets one made of the time.
     pub fn start(mut plan: Plan, id: Option<&str>) -> Result<Self, Error> {
-        let id = id.map_or_else(new_id, str::to_owned);
         let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-        if !(1..=255).contains(&id.len()) || !id.chars().all(is_allowed) {
+        let is_fit = |id: &str| (1..=255).contains(&id.len()) && id.chars().all(is_allowed);
+        if let Some(id) = id.filter(|id| !is_fit(id)) {
             return Err(format!(
                 "`{id}` cannot be a run's id; use up to 255 letters, digits, `_` and `-`"
             )
             .into());
         }
-        plan.settle();
-        plan.check_ready()?;
-        let store = Store::create(&plan.launch.directory)?;
-        let journal =
-            Journal::create(store, &id, plan.checked.workflow.format().name(), &plan.launch)?;
-        Ok(Self::new(plan, journal))
+        let (store, format) = (plan.prepare()?, plan.checked.workflow.format().name());
+        let journal = match id {
+            Some(id) => Journal::create(store, id, format, &plan.launch)?,
+            None => {
+                let id = store.insert_with_new_id(format, RunStatus::Running, &plan.launch)?;
+                Journal::of_new_run(store, &id)?
+            }
+        };
+        Ok(Self::new(plan, journal, false))
     }
 
     /// Takes over a run of the project that holds `directory`. A refusal leaves it as it was.
     pub fn resume(directory: &Path, id: &str, changes: Resumption) -> Result<Self, Error> {
         let (journal, before) = Journal::open(Store::holding(directory, id)?, id)?;
-        let mut launch = before.launch.clone();
+        let mut launch = Launch { is_served: false, ..before.launch.clone() };
         launch.budget = changes.budget.or(launch.budget);
         launch.on_ask = changes.on_ask.or(launch.on_ask);
         launch.goal = changes.goal.clone().or(launch.goal);
         launch.target =
             changes.target.as_ref().map_or(launch.target, |target| directory.join(target));
-        let plan = Plan::for_resume(launch)?;
+        let plan = Self::reopen(&journal, &before, launch, &changes)?;
+        Ok(Self { is_being_answered: changes.answer.is_some(), ..Self::new(plan, journal, true) })
+    }
+
+    /// Marks a run as going on again, unless it cannot.
+    pub(crate) fn reopen(
+        journal: &Journal,
+        before: &RunRecord,
+        launch: Launch,
+        changes: &Resumption,
+    ) -> Result<Plan, Error> {
+        let id = &before.run_id;
+        let plan =
+            Plan::for_resume(Launch { environment: journal.environment(before)?, ..launch })?;
         if plan.checked.workflow.format().name() != before.format {
             return Err(format!(
                 "{} is no longer a {} workflow",
@@ -75,35 +91,33 @@ impl Run {
             })
         };
         let from = changes.from.as_ref().map(find_step).transpose()?;
-        if let Some(output) = changes.answer.clone() {
-            let question =
-                journal.open_question(changes.answer_to)?.ok_or_else(|| {
-                    match changes.answer_to {
-                        Some(step) => format!("run `{id}` has no open question at step {step}"),
-                        None => format!(
-                            "run `{id}` is not waiting for an answer; resume it without one"
-                        ),
-                    }
-                })?;
-            journal.end_step(
-                question,
-                StepKind::Question,
-                StepStatus::Succeeded,
-                &Outcome { output, ..Outcome::default() },
-            )?;
+        if let Some(text) = &changes.answer {
+            Self::record_answer(journal, changes.answer_to, text)?;
         }
         journal.reopen(&plan.launch, from)?;
-        Ok(Self {
-            is_resumed: true,
-            is_being_answered: changes.answer.is_some(),
-            ..Self::new(plan, journal)
-        })
+        Ok(plan)
     }
 
-    fn new(plan: Plan, journal: Journal) -> Self {
+    /// Answers the question of `step`, or else the oldest.
+    pub(crate) fn record_answer(
+        journal: &Journal,
+        step: Option<u32>,
+        text: &str,
+    ) -> Result<(), Error> {
+        let id = &journal.run_id;
+        let question = journal.open_question(step)?.ok_or_else(|| match step {
+            Some(step) => format!("run `{id}` has no open question at step {step}"),
+            None => format!("run `{id}` is not waiting for an answer; resume it without one"),
+        })?;
+        let outcome = Outcome { output: text.to_owned(), ..Outcome::default() };
+        Ok(journal.end_step(question, StepKind::Question, StepStatus::Succeeded, &outcome)?)
+    }
+
+    pub(crate) fn new(plan: Plan, journal: Journal, is_resumed: bool) -> Self {
         let (sender, commands) = mpsc::unbounded_channel();
-        let handle = Handle { cancel: CancellationToken::new(), commands: sender };
-        Self { plan, journal, is_resumed: false, is_being_answered: false, handle, commands }
+        let (cancel, park) = Default::default();
+        let handle = Handle { cancel, park, commands: sender };
+        Self { plan, journal, is_resumed, is_being_answered: false, handle, commands }
     }
 
     pub fn plan(&self) -> &Plan {
@@ -136,11 +150,12 @@ impl Run {
         observer: &dyn Fn(Event),
     ) -> Ending {
         let Self { plan, journal, handle, mut commands, .. } = self;
-        let Plan { checked, launch, settings, setup } = plan;
+        let Plan { checked, launch, settings, setup } = plan.with_manifest_environment();
         let on_ask = launch.on_ask.unwrap_or(if can_ask { OnAsk::Prompt } else { OnAsk::Pause });
         let desk = Desk::new(on_ask, self.is_being_answered);
         let seam = Seam::new(&journal, &launch, &settings, observer, handle.cancel, desk)
-            .directed(director, Mode::Real);
+            .directed(director, Mode::Real)
+            .parked_by(handle.park.clone());
         let workflow = checked.workflow.path.clone();
         seam.emit(EventKind::RunStarted {
             workflow,
@@ -153,7 +168,11 @@ impl Run {
             }
             never = seam.attend(&mut commands) => match never {},
         };
-        if let Err(error) = journal.end_run(&ending)
+        let recorded = match ending {
+            Ending::Cancelled if handle.park.is_cancelled() => journal.enqueue(&launch),
+            _ => journal.end_run(&ending),
+        };
+        if let Err(error) = recorded
             && !matches!(ending, Ending::Failed(_))
         {
             ending = Ending::Failed(Failure::new(error));
@@ -177,14 +196,11 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
     Ok(value)
 }
 
-fn new_id() -> String {
-    format!("{}-{:04x}", ZonedDateTime::now().strftime("%Y%m%d-%H%M%S"), fastrand::u16(..))
-}
-
 /// Steers a run from any thread.
 #[derive(Clone)]
 pub struct Handle {
     cancel: CancellationToken,
+    park: CancellationToken,
     commands: mpsc::UnboundedSender<Command>,
 }
 
@@ -192,6 +208,14 @@ impl Handle {
     /// Ends the steps in flight, and leaves the run resumable.
     pub fn cancel(&self) {
         self.cancel.cancel();
+    }
+
+    /// Lets the steps in flight finish, starts no other, and puts the run back in the daemon's
+    /// queue. A cancel after this only hurries it there; one before it stands.
+    pub fn park(&self) {
+        if !self.cancel.is_cancelled() {
+            self.park.cancel();
+        }
     }
 
     /// Answers the question of `step`, or else the oldest. Says whether there was such a question.

@@ -1,6 +1,5 @@
 //! `waypost runs`.
 
-use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -11,7 +10,7 @@ use clap::Subcommand;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 use serde_json::json;
-use waypost_executor::store::{RunRecord, RunStatus, StepRecord, Store, StoreError};
+use waypost_executor::store::{Follower, RunRecord, RunStatus, StepRecord, Store, StoreError};
 use waypost_executor::{StepKind, StepStatus};
 
 use crate::terminal::{self, count, dollars, duration, printable, short_path};
@@ -222,28 +221,19 @@ fn write_ending(out: &mut impl Write, run: &RunRecord) -> Result<()> {
 }
 
 fn follow(store: &Store, id: &str, json: bool, out: &mut impl Write) -> Result<ExitCode> {
-    let (mut seen, mut unfinished) = (0, BTreeSet::new());
+    let mut follower = Follower::default();
     loop {
         // The run is read first, so that the last look at its steps comes after it has ended.
         let run = store.run(id)?;
-        for step in store.steps(&run, unfinished.first().copied().unwrap_or(seen + 1)) {
-            let step = step?;
-            let is_unfinished = matches!(step.status, StepStatus::Running | StepStatus::Asking);
-            let is_news = step.step > seen || !is_unfinished && unfinished.remove(&step.step);
-            unfinished.extend(is_unfinished.then_some(step.step));
-            seen = seen.max(step.step);
-            match is_news {
-                true if json => writeln!(out, "{}", json!(step))?,
-                true => write_step(out, &step, false)?,
-                false => {}
-            }
+        for step in follower.news(store, &run) {
+            if json { writeln!(out, "{}", json!(step?))? } else { write_step(out, &step?, false)? }
         }
-        if run.status != RunStatus::Running && !json {
+        if !matches!(run.status, RunStatus::Queued | RunStatus::Running) && !json {
             write_ending(out, &run)?;
         }
         out.flush()?;
         match run.status {
-            RunStatus::Running => thread::sleep(Duration::from_millis(200)),
+            RunStatus::Queued | RunStatus::Running => thread::sleep(Duration::from_millis(200)),
             RunStatus::Completed => return Ok(ExitCode::SUCCESS),
             RunStatus::Asking => return Ok(ExitCode::from(2)),
             _ => return Ok(ExitCode::FAILURE),

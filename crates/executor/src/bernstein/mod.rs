@@ -172,7 +172,7 @@ impl Interpreter<'_> {
 
     fn goal(&self) -> String {
         let launch = self.seam.launch;
-        defuse::value(launch.goal.as_deref().unwrap_or_default(), &launch.directory).into_owned()
+        defuse::value(launch.goal.as_deref().unwrap_or_default(), launch.workplace()).into_owned()
     }
 }
 

@@ -9,6 +9,7 @@ pub(crate) mod passthrough;
 pub(crate) mod process;
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 
 use tokio_util::sync::CancellationToken;
 
@@ -68,6 +69,8 @@ pub(crate) struct Site<'a> {
     pub(crate) show: &'a dyn Fn(Stream, &str),
     pub(crate) notice: &'a dyn Fn(String),
     pub(crate) cancel: &'a CancellationToken,
+    /// What the launch adds to the environment of every process.
+    pub(crate) environment: &'a BTreeMap<String, String>,
     /// The name and value of the variable that marks the step's processes.
     pub(crate) marker: (&'a str, String),
     /// Where an effect notes its process, as soon as it has one.

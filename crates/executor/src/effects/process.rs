@@ -157,14 +157,14 @@ const GRACE: Duration = Duration::from_secs(2);
 const NO_TERMINAL: &str = "wants to read the terminal, as for a password, and a step has none";
 
 impl Process {
-    /// A command for bash, or for `sh` where there is none, in the directory where the run began.
+    /// A command for bash, or for `sh` where there is none, in the run's working directory.
     pub(crate) fn shell(seam: &Seam<'_>, code: &str) -> Result<Self, String> {
         Ok(Self {
             program: seam
                 .program("bash")
                 .or_else(|missing| seam.program("sh").map_err(|_| missing))?,
             arguments: ["-c", "--", code].map(Into::into).into(),
-            directory: seam.launch.directory.clone(),
+            directory: seam.launch.workplace().to_owned(),
             request: code.to_owned(),
             ..Self::default()
         })
@@ -257,6 +257,7 @@ impl Process {
         let stdin = if self.stdin.is_some() { Stdio::piped() } else { Stdio::null() };
         command.stdin(self.channel.take().unwrap_or(stdin));
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.envs(site.environment);
         // claude refuses to start inside what it takes for another claude session.
         command.env_remove("CLAUDECODE").env("PWD", &self.directory);
         for (name, value) in &self.environment {

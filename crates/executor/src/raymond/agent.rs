@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Uploads;
 use crate::effects::agent::Conversation;
 
 pub(super) const MAIN: &str = "main";
@@ -78,6 +79,7 @@ pub(super) struct Asking {
     pub(super) timeout: Option<Duration>,
     pub(super) timeout_next: Option<Arc<str>>,
     pub(super) files: Vec<PathBuf>,
+    pub(super) uploads: Option<Uploads>,
 }
 
 impl Agent {

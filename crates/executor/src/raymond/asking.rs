@@ -12,6 +12,7 @@ use super::follow::Moved;
 use super::scopes::OpenScope;
 use super::visit::Visit;
 use super::{Interpreter, Setback};
+use crate::Uploads;
 use crate::seam::{Answer, Ask};
 
 impl Interpreter<'_> {
@@ -39,18 +40,31 @@ impl Interpreter<'_> {
                 &id,
                 tag.get("display_files").filter(|_| !self.seam.is_rehearsal()).unwrap_or_default(),
             )?,
+            uploads: Uploads::read(|name| tag.get(name))?,
             id,
         }));
         Ok(())
     }
 
     pub(super) async fn ask(&self, visit: &Visit<'_>, asking: &Asking) -> Result<Moved, Setback> {
-        let Asking { id, prompt, next, timeout, timeout_next, files } = asking;
+        let Asking { id, prompt, next, timeout, timeout_next, files, uploads } = asking;
+        let task_folder = &visit.agent.context.task_folder;
+        // A daemon follows no link from here on, so those that lead here are resolved.
+        let folder = folder_of(task_folder.canonicalize().as_ref().unwrap_or(task_folder), id);
         let (state, input) = match self
             .seam
             .ask(
                 &visit.step(0),
-                Ask { id: Some(id), prompt, timeout: *timeout, files, choices: &[] },
+                Ask {
+                    id: Some(id),
+                    prompt,
+                    timeout: *timeout,
+                    files,
+                    choices: &[],
+                    next_state: Some(next),
+                    folder: Some(&folder),
+                    uploads: uploads.as_ref(),
+                },
             )
             .await?
         {
@@ -77,9 +91,13 @@ impl Interpreter<'_> {
     }
 }
 
+fn folder_of(task_folder: &Path, ask_id: &str) -> PathBuf {
+    task_folder.join("asks").join(ask_id)
+}
+
 /// Copies the files of `PATH[:LABEL],...`, so that the person sees them as they were when asked.
 fn stage_files(task_folder: &Path, ask_id: &str, list: &str) -> Result<Vec<PathBuf>, String> {
-    let folder = task_folder.join("asks").join(ask_id);
+    let folder = folder_of(task_folder, ask_id);
     let mut staged = Vec::new();
     for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
         let name = item.split_once(':').map_or(item, |(path, _label)| path.trim());

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use path_clean::PathClean;
-use serde::de::Error;
+use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use waypost_formats::fields::{Choice, not_among};
 use waypost_formats::raymond::table::{EFFORTS, MODELS};
@@ -30,20 +30,52 @@ pub(crate) struct Config {
     folder: PathBuf,
 }
 
-#[derive(Default, Deserialize)]
+/// `[raymond.serve]`, which only a daemon reads.
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-struct File {
-    raymond: Config,
+pub struct ServeConfig {
+    pub root: Option<PathBuf>,
+    pub port: Option<u16>,
+    pub workdir: Option<PathBuf>,
+    pub max_file_size: Option<u64>,
+    pub max_total_size: Option<u64>,
+    pub max_file_count: Option<u64>,
 }
 
-impl File {
-    fn read(path: &Path) -> Result<Self, String> {
-        let source = Disk
-            .source(path)
-            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        toml::from_str(&source.text)
-            .map_err(|error| format!("{}: {}", path.display(), error.to_string().trim_end()))
+impl ServeConfig {
+    /// Its paths start from the folder that holds `.raymond`.
+    pub fn find(directory: &Path) -> Result<Self, String> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Section {
+            serve: ServeConfig,
+        }
+        let (Section { mut serve }, folder) = read(directory)?;
+        for path in serve.root.iter_mut().chain(&mut serve.workdir) {
+            *path = folder.join("..").join(&path).clean();
+        }
+        Ok(serve)
     }
+}
+
+/// The `[raymond]` table that holds for `directory`, and the folder of its file.
+fn read<T: Default + DeserializeOwned>(directory: &Path) -> Result<(T, PathBuf), String> {
+    #[derive(Deserialize)]
+    struct File<T> {
+        raymond: Option<T>,
+    }
+    let folder = project_folders(directory, &Disk)
+        .map(|folder| folder.join(".raymond"))
+        .find(|folder| folder.is_dir());
+    let Some(folder) = folder.filter(|folder| folder.join("config.toml").exists()) else {
+        return Ok(Default::default());
+    };
+    let path = folder.join("config.toml");
+    let source =
+        Disk.source(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let file: File<T> = toml::from_str(&source.text)
+        .map_err(|error| format!("{}: {}", path.display(), error.to_string().trim_end()))?;
+    Ok((file.raymond.unwrap_or_default(), folder))
 }
 
 fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
@@ -65,13 +97,7 @@ fn tidy(word: &str, known: &[Choice]) -> String {
 
 impl Config {
     pub(crate) fn find(directory: &Path) -> Result<Self, String> {
-        let folder = project_folders(directory, &Disk)
-            .map(|folder| folder.join(".raymond"))
-            .find(|folder| folder.is_dir());
-        let Some(folder) = folder.filter(|folder| folder.join("config.toml").exists()) else {
-            return Ok(Self::default());
-        };
-        let config = File::read(&folder.join("config.toml"))?.raymond;
+        let (config, folder) = read::<Self>(directory)?;
         let tidy = |name: Option<String>| {
             name.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty())
         };

@@ -14,6 +14,7 @@ use super::Interpreter;
 use super::agent::{Agent, Context, Frame, Phase};
 use super::directive::{Author, Directive};
 use super::scopes::OpenScope;
+use crate::Launch;
 use crate::effects::agent::Conversation;
 use crate::seam::Seam;
 
@@ -159,7 +160,7 @@ impl Interpreter<'_> {
         let (lane, inherited) = (format!("{}.{}", parent.lane, parent.workers), &parent.context);
         let directory = match fork.get("cd") {
             Some(cd) => change_directory(self.seam, &inherited.directory, cd)?,
-            None if fork.kind == TagKind::Fork => self.seam.launch.directory.clone(),
+            None if fork.kind == TagKind::Fork => self.seam.launch.workplace().to_owned(),
             None => inherited.directory.clone(),
         };
         let task_folder = match fork.get("task") {
@@ -180,7 +181,7 @@ impl Interpreter<'_> {
             context,
             state,
             input,
-            variables: worker_variables(fork)?,
+            variables: worker_variables(fork, self.seam.launch)?,
             ..Agent::default()
         })
     }
@@ -227,12 +228,12 @@ fn worker_id(parent: &mut Agent, kind: TagKind, scope: &Path, state: &str) -> St
     format!("{}_{name}{number}", parent.id)
 }
 
-fn worker_variables(fork: &Directive) -> Result<BTreeMap<String, String>, String> {
+fn worker_variables(fork: &Directive, launch: &Launch) -> Result<BTreeMap<String, String>, String> {
     let mut variables = fork.attributes.clone();
     variables.retain(|name, _| {
         fork.kind == TagKind::Fork && !matches!(name.as_str(), "next" | "input" | "cd" | "task")
     });
-    match variables.keys().find(|name| fork.author == Author::Model && is_protected(name)) {
+    match variables.keys().find(|name| fork.author == Author::Model && is_protected(name, launch)) {
         Some(name) => Err(format!(
             "a fork may not set `{name}`, since that would change how its worker's script runs"
         )),
@@ -241,8 +242,9 @@ fn worker_variables(fork: &Directive) -> Result<BTreeMap<String, String>, String
 }
 
 /// These become a script's environment, where some names make text into code.
-fn is_protected(name: &str) -> bool {
+fn is_protected(name: &str, launch: &Launch) -> bool {
     ["BASH_ENV", "ENV", "SHELLOPTS", "BASHOPTS", "PS4"].contains(&name)
         || ["LD_", "DYLD_", "RAYMOND_"].iter().any(|prefix| name.starts_with(prefix))
+        || launch.environment.contains_key(name)
         || std::env::var_os(name).is_some()
 }

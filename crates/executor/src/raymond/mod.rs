@@ -19,8 +19,9 @@ mod visit;
 use std::path::PathBuf;
 
 pub(crate) use config::Config;
+pub use config::ServeConfig;
 pub(crate) use scheduler::interpret;
-pub(crate) use setup::Setup;
+pub(crate) use setup::{Setup, expand};
 use waypost_formats::raymond::{Scope, State, template};
 
 use self::agent::Agent;

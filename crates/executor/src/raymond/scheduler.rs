@@ -33,7 +33,7 @@ pub(crate) async fn interpret(
     let mut agents = seam.journal.positions()?;
     if agents.is_empty() {
         let (directory, task_folder) =
-            (seam.launch.directory.clone(), interpreter.task_folder(MAIN));
+            (seam.launch.workplace().to_owned(), interpreter.task_folder(MAIN));
         let context = Context { scope: scope.key(), directory, task_folder, ..Context::default() };
         let state = match setup.start {
             Ok(start) => scope.scope().states[start].file_name().into(),

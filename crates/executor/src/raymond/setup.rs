@@ -46,6 +46,18 @@ impl Setup {
     }
 }
 
+/// Fills in each `${NAME}` of a manifest's variable. One that is not set is empty, as in a shell.
+pub(crate) fn expand(mut text: &str) -> String {
+    let mut expanded = String::new();
+    while let Some((before, rest)) = text.split_once("${")
+        && let Some((name, after)) = rest.split_once('}')
+    {
+        expanded.extend([before, &std::env::var(name).unwrap_or_default()]);
+        text = after;
+    }
+    expanded + text
+}
+
 pub(super) fn program_of(scope: &Scope) -> Program {
     match scope.manifest.backend {
         Backend::Claude => Program::Claude,

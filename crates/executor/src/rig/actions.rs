@@ -152,7 +152,7 @@ impl<'a> Attempt<'a> {
         let pieces = self.filler().pieces(template, false);
         let defused = pieces.iter().map(|piece| match piece {
             Piece::Code(text) => (&**text).into(),
-            Piece::Data(value) => defuse::value(value, &seam.launch.directory),
+            Piece::Data(value) => defuse::value(value, seam.launch.workplace()),
         });
         let authors_start = pieces
             .iter()

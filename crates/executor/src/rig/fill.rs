@@ -1,7 +1,6 @@
 //! Looks up paths, and fills in placeholders.
 
 use std::borrow::Cow;
-use std::env;
 
 use serde_json::{Map, Value};
 use waypost_formats::rig::expression::{Expression, OperandKind};
@@ -9,6 +8,7 @@ use waypost_formats::rig::placeholder;
 
 use super::Spot;
 use super::memory::{Key, Memory};
+use crate::Launch;
 use crate::seam::Secrets;
 
 /// A part of a filled text. Where the text is code, a URL or JSON, data must be kept from being so.
@@ -33,6 +33,7 @@ pub(super) struct Filler<'a> {
     pub(super) spot: &'a Spot<'a>,
     pub(super) memory: &'a Memory<'a>,
     pub(super) secrets: &'a Secrets,
+    pub(super) launch: &'a Launch,
 }
 
 pub(super) fn to_text(value: &Value) -> String {
@@ -63,7 +64,7 @@ impl Filler<'_> {
         let parts = placeholder::parts(path)?;
         let data = |value: Option<Value>| Some((value?, false));
         match (&parts[..], self.spot.round) {
-            (["env", name, rest @ ..], _) if let Ok(value) = env::var(name) => {
+            (["env", name, rest @ ..], _) if let Some(value) = self.launch.variable(name) => {
                 let value = descend(&value.into(), rest);
                 self.secrets
                     .add(&format!("${{{path}}}"), &value.as_ref().map(to_text).unwrap_or_default());

@@ -111,7 +111,7 @@ impl Attempt<'_> {
         match file_operation(&name, &parameters) {
             Ok((path, operation)) => {
                 let access = FileAccess {
-                    directory: &self.interpreter.seam.launch.directory,
+                    directory: self.interpreter.seam.launch.workplace(),
                     path,
                     operation,
                 };
@@ -143,7 +143,7 @@ impl Attempt<'_> {
             program: seam.program("grep")?,
             request: format!("grep {}", arguments.join(" ")),
             arguments: arguments.into_iter().map(Into::into).collect(),
-            directory: seam.launch.directory.clone(),
+            directory: seam.launch.workplace().to_owned(),
             timeout: self.timeout(),
             success: Success::ZeroOrOne,
             ..Process::default()

@@ -1,7 +1,6 @@
 //! What a Roast run needs before it begins: a directory, Ruby, and the host's files.
 
 use std::cell::Cell;
-use std::env;
 use std::path::PathBuf;
 use std::process::Stdio;
 
@@ -59,9 +58,11 @@ const HOST: &[(&str, &str)] = embed![
 ];
 
 pub(crate) fn settle(launch: &mut Launch) {
-    launch.working_directory = env::var_os("ROAST_WORKING_DIRECTORY")
+    let named = launch
+        .variable("ROAST_WORKING_DIRECTORY")
         .filter(|folder| !folder.is_empty())
         .map(|folder| path_clean::clean(launch.directory.join(folder)));
+    launch.working_directory = launch.working_directory.take().or(named);
 }
 
 pub(crate) fn check_ready(launch: &Launch) -> Result<(), String> {
@@ -74,11 +75,10 @@ pub(crate) fn check_ready(launch: &Launch) -> Result<(), String> {
 pub(super) fn host(seam: &Seam<'_>, channel: Stdio) -> Result<Process, String> {
     let files = HOST.iter().map(|(name, text)| seam.scratch_file(name, text));
     let main = files.collect::<Result<Vec<PathBuf>, _>>()?.swap_remove(0);
-    let launch = seam.launch;
     Ok(Process {
         program: find_program("ruby")?,
         arguments: vec![main.into()],
-        directory: launch.working_directory.as_ref().unwrap_or(&launch.directory).clone(),
+        directory: seam.launch.workplace().to_owned(),
         channel: Cell::new(Some(channel)),
         ..Process::default()
     })

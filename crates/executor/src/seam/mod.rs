@@ -31,7 +31,7 @@ use waypost_settings::Settings;
 use crate::director::Director;
 use crate::effects::process::find_program;
 use crate::effects::{Effect, Reader, Site};
-use crate::store::{Journal, NewStep, Outcome, Recorded, StoreError};
+use crate::store::{Journal, NewStep, Outcome, Recorded, StoreError, Terms};
 use crate::{Ending, Event, EventKind, Failure, Launch, Place, StepKind, StepStatus, Stream};
 
 /// One effect of a workflow, named so that a resumed run asks for it by the same name.
@@ -74,6 +74,8 @@ pub(crate) struct Performed {
 pub(crate) enum Halt {
     Cancelled,
     Paused,
+    /// Its daemon is stopping.
+    Parked,
     OverBudget,
     /// An edit has changed what this finished step asks for.
     Stale {
@@ -99,6 +101,7 @@ pub(crate) struct Seam<'a> {
     pub(crate) secrets: Secrets,
     observer: &'a dyn Fn(Event),
     cancel: CancellationToken,
+    park: CancellationToken,
     jobs: Semaphore,
     desk: Desk,
     director: Option<&'a dyn Director>,
@@ -121,7 +124,8 @@ impl<'a> Seam<'a> {
         Self {
             run_id: journal.run_id.clone(),
             main: "main".into(),
-            secrets: Secrets::default(),
+            secrets: Secrets::of(&launch.environment),
+            park: CancellationToken::new(),
             jobs: Semaphore::new(job_limit(launch)),
             director: None,
             mode: Mode::Real,
@@ -139,8 +143,18 @@ impl<'a> Seam<'a> {
         }
     }
 
+    pub(crate) fn parked_by(self, park: CancellationToken) -> Self {
+        Self { park, ..self }
+    }
+
+    /// A daemon's run pauses when it waits for nothing but people, and so gives up its thread.
     pub(crate) async fn supervise<T>(&self, interpreter: impl Future<Output = T>) -> T {
-        self.turns.supervise(interpreter).await
+        let on_wait = |count| {
+            if self.launch.is_served && count == self.desk.open_count() {
+                self.stop_asking();
+            }
+        };
+        self.turns.supervise(interpreter, on_wait).await
     }
 
     pub(crate) fn job_limit(&self) -> usize {
@@ -181,7 +195,12 @@ impl<'a> Seam<'a> {
         }
     }
 
-    pub(crate) fn emit(&self, kind: EventKind) {
+    pub(crate) fn emit(&self, mut kind: EventKind) {
+        if let EventKind::Output { text, .. } | EventKind::Print { text, .. } = &mut kind
+            && !self.launch.environment.is_empty()
+        {
+            *text = self.secrets.hide(text).into_owned();
+        }
         (self.observer)(Event { kind, run_id: self.run_id.clone(), time: Timestamp::now() });
     }
 
@@ -204,7 +223,13 @@ impl<'a> Seam<'a> {
     }
 
     fn may_start(&self, step: &Step<'_>) -> Result<(), Halt> {
-        if self.cancel_of(step).is_cancelled() { Err(Halt::Cancelled) } else { self.check_budget() }
+        if self.cancel_of(step).is_cancelled() {
+            Err(Halt::Cancelled)
+        } else if self.park.is_cancelled() {
+            Err(Halt::Parked)
+        } else {
+            self.check_budget()
+        }
     }
 
     /// Gives the recorded outcome of the step if it has one, and otherwise performs it.
@@ -234,6 +259,7 @@ impl<'a> Seam<'a> {
             },
             notice: &|message| self.notice(format!("{}: {message}", step.name)),
             cancel: self.cancel_of(step),
+            environment: &self.launch.environment,
             marker: (&self.journal.marker, number.to_string()),
             pid: &pid,
         };
@@ -247,7 +273,7 @@ impl<'a> Seam<'a> {
             }
         });
         let early = work.as_mut().now_or_never();
-        let recorded = self.record_start(step, number, E::KIND, effect.request(), pid.get());
+        let recorded = self.record_start(step, number, E::KIND, effect.request(), pid.get(), None);
         let ended = match early {
             Some(ended) => ended,
             None => work.await,
@@ -279,6 +305,7 @@ impl<'a> Seam<'a> {
             show: &|_, _| {},
             notice: &|message| self.notice(message),
             cancel,
+            environment: &self.launch.environment,
             // No step has this number, so after a crash it counts as unfinished and is ended.
             marker: (&self.journal.marker, 0.to_string()),
             pid: &Cell::new(None),
@@ -317,7 +344,12 @@ impl<'a> Seam<'a> {
             return self.pause_for_others(cancel).await;
         }
         let _busy = self.turns.busy();
-        cancel.run_until_cancelled(tokio::time::sleep(duration)).await.ok_or(Halt::Cancelled)
+        self.nap(duration, cancel).await
+    }
+
+    async fn nap(&self, duration: Duration, cancel: &CancellationToken) -> Result<(), Halt> {
+        let nap = self.park.run_until_cancelled(tokio::time::sleep(duration));
+        cancel.run_until_cancelled(nap).await.ok_or(Halt::Cancelled)?.ok_or(Halt::Parked)
     }
 
     /// Lets other steps go on, and a cancel be heard, in the midst of work that never waits.
@@ -330,8 +362,7 @@ impl<'a> Seam<'a> {
     /// Waits by the wall clock, which unlike a timer goes on while the machine sleeps.
     pub(crate) async fn sleep_until(&self, time: Timestamp) -> Result<(), Halt> {
         while let Ok(left) = Duration::try_from(time.duration_since(Timestamp::now())) {
-            let nap = tokio::time::sleep(left.min(Duration::from_secs(30)));
-            self.cancel.run_until_cancelled(nap).await.ok_or(Halt::Cancelled)?;
+            self.nap(left.min(Duration::from_secs(30)), &self.cancel).await?;
         }
         Ok(())
     }
@@ -360,6 +391,7 @@ impl<'a> Seam<'a> {
         kind: StepKind,
         request: &str,
         pid: Option<u32>,
+        terms: Option<&Terms>,
     ) -> Result<(), StoreError> {
         let Step { visit, attempt, name, agent, .. } = *step;
         let recorded = self.journal.start_step(&NewStep {
@@ -371,6 +403,7 @@ impl<'a> Seam<'a> {
             kind,
             request: &self.secrets.hide(request),
             pid,
+            terms,
             digests: step.digests.map(Digests::to_column),
         });
         recorded.inspect_err(|_| self.stop_all())
@@ -403,7 +436,7 @@ impl<'a> Seam<'a> {
     /// How a run ends when its interpreter has been halted.
     pub(crate) fn ending(&self, halt: Halt) -> Ending {
         match halt {
-            Halt::Cancelled => Ending::Cancelled,
+            Halt::Cancelled | Halt::Parked => Ending::Cancelled,
             Halt::Paused => self.desk.ending(),
             Halt::Stale { number, name } => Ending::Failed(Failure::new(format!(
                 "step `{name}` is finished, but the workflow now asks for something else in its \
@@ -432,10 +465,11 @@ impl Halt {
     pub(crate) fn graver(self, other: Option<Self>) -> Self {
         let rank = |halt: &Self| match halt {
             Self::Paused => 0,
-            Self::OverBudget => 1,
-            Self::Cancelled => 2,
-            Self::Stale { .. } => 3,
-            Self::Store(_) => 4,
+            Self::Parked => 1,
+            Self::OverBudget => 2,
+            Self::Cancelled => 3,
+            Self::Stale { .. } => 4,
+            Self::Store(_) => 5,
         };
         other.filter(|other| rank(other) >= rank(&self)).unwrap_or(self)
     }

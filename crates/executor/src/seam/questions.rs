@@ -3,15 +3,16 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Halt, Seam, Step};
-use crate::store::{Outcome, Recorded};
-use crate::{Ending, EventKind, OnAsk, Question, StepKind};
+use crate::store::{Outcome, Recorded, Terms};
+use crate::{Ending, EventKind, OnAsk, Question, StepKind, Uploads};
 
 #[derive(Default)]
 pub(crate) struct Ask<'a> {
@@ -21,6 +22,10 @@ pub(crate) struct Ask<'a> {
     pub(crate) timeout: Option<Duration>,
     pub(crate) files: &'a [PathBuf],
     pub(crate) choices: &'static [&'static str],
+    pub(crate) next_state: Option<&'a Arc<str>>,
+    /// Where `files` are, and where uploads go.
+    pub(crate) folder: Option<&'a Path>,
+    pub(crate) uploads: Option<&'a Uploads>,
 }
 
 pub(crate) enum Answer {
@@ -67,6 +72,10 @@ impl Desk {
             pending_count: questions.len().saturating_sub(1) + self.held_back.get(),
             questions,
         }
+    }
+
+    pub(super) fn open_count(&self) -> usize {
+        self.open.borrow().len()
     }
 
     /// Pauses too, if a question has paused the run.
@@ -133,28 +142,32 @@ impl Seam<'_> {
         let (number, since) =
             earlier.unwrap_or_else(|| (self.journal.next_number(), Timestamp::now()));
         self.announce_as(number, step, KIND);
-        if earlier.is_none() {
-            self.record_start(step, number, KIND, ask.prompt, None)?;
-        }
         let timeout_at = ask.timeout.and_then(|timeout| since.checked_add(timeout).ok());
+        let terms = Terms {
+            ask_id: ask.id.map_or_else(|| format!("ask_{number}"), str::to_owned),
+            timeout_at,
+            choices: ask.choices.iter().map(|&choice| choice.to_owned()).collect(),
+            next_state: ask.next_state.cloned(),
+            folder: ask.folder.map(Path::to_owned),
+            files: ask.files.to_vec(),
+            uploads: ask.uploads.cloned(),
+        };
+        if earlier.is_none() {
+            self.record_start(step, number, KIND, ask.prompt, None, Some(&terms))?;
+        }
         let may_expire = earlier.is_some() && !self.desk.is_being_answered;
         let mut answer = None;
         if let Some(reply) = reply {
             answer = reply.failure().is_none().then_some(reply.output);
         } else if !(may_expire && timeout_at.is_some_and(|time| time <= Timestamp::now())) {
-            let (ask_id, prompt, files) = (
-                ask.id.map_or_else(|| format!("ask_{number}"), str::to_owned),
-                ask.prompt.to_owned(),
-                ask.files.to_vec(),
-            );
             let question = Question {
                 step: number,
-                ask_id,
+                ask_id: terms.ask_id,
                 agent_id: step.agent.clone(),
-                prompt,
+                prompt: ask.prompt.to_owned(),
                 prompt_for_logs: self.secrets.hide(ask.prompt).into_owned(),
                 timeout_at,
-                files,
+                files: terms.files,
                 choices: ask.choices,
             };
             answer = self.wait_for_answer(step, question).await?;

@@ -83,7 +83,7 @@ impl Seam<'_> {
         const KIND: StepKind = StepKind::Event;
         self.check_is_new(step, KIND)?;
         let number = self.announce(step, KIND);
-        self.record_start(step, number, KIND, request, None)?;
+        self.record_start(step, number, KIND, request, None, None)?;
         Ok(self.record_end(step, number, KIND, outcome.status(), outcome, Default::default())?)
     }
 }

@@ -13,6 +13,12 @@ const SHORTEST: usize = 4;
 pub(crate) struct Secrets(RefCell<BTreeMap<(Reverse<usize>, String), String>>);
 
 impl Secrets {
+    pub(crate) fn of(environment: &BTreeMap<String, String>) -> Self {
+        let secrets = Self::default();
+        environment.iter().for_each(|(name, value)| secrets.add(&format!("${{{name}}}"), value));
+        secrets
+    }
+
     pub(crate) fn add(&self, stand_in: &str, value: &str) {
         if value.len() >= SHORTEST {
             self.0

@@ -57,8 +57,13 @@ impl Turns {
         let _ = comes.await;
     }
 
-    /// Drives an interpreter, and gives the next turn whenever it has come to a stand.
-    pub(super) async fn supervise<T>(&self, interpreter: impl Future<Output = T>) -> T {
+    /// Drives an interpreter, and gives the next turn whenever it has come to a stand. Whenever it
+    /// only waits, `on_wait` hears for how many things.
+    pub(super) async fn supervise<T>(
+        &self,
+        interpreter: impl Future<Output = T>,
+        on_wait: impl Fn(usize),
+    ) -> T {
         let (mut interpreter, alarm) = (pin!(interpreter), Arc::new(Alarm::default()));
         let waker = Waker::from(alarm.clone());
         poll_fn(|context| {
@@ -67,10 +72,12 @@ impl Turns {
             let polled = interpreter.as_mut().poll(&mut Context::from_waker(&waker));
             // tokio puts off a wake when a task has had its share of time, so that one is not
             // heard.
-            if self.busy.get() == 0
-                && !alarm.has_rung.load(Ordering::Relaxed)
-                && coop::has_budget_remaining()
-            {
+            if alarm.has_rung.load(Ordering::Relaxed) || !coop::has_budget_remaining() {
+                return polled;
+            }
+            if self.busy.get() > 0 {
+                on_wait(self.busy.get());
+            } else {
                 let mut waiting = self.waiting.borrow_mut();
                 while waiting.pop_first().is_some_and(|(_, turn)| turn.send(()).is_err()) {}
             }

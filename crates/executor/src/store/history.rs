@@ -17,6 +17,8 @@ use crate::{Launch, StepKind, StepStatus};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunStatus {
+    /// Waiting for its turn in a daemon.
+    Queued,
     Running,
     Asking,
     Completed,
@@ -24,6 +26,12 @@ pub enum RunStatus {
     Cancelled,
     /// Its process died. This is never stored: it is `Running` without an owner.
     Interrupted,
+}
+
+impl RunStatus {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed | Self::Cancelled)
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -169,7 +177,21 @@ impl Store {
         })
     }
 
+    /// The steps that are under way or waiting for an answer.
+    pub fn open_steps(&self, run: &RunRecord) -> Result<Vec<StepRecord>, StoreError> {
+        self.steps_where(run, "AND status IN ('running', 'asking') ORDER BY number", 1)
+    }
+
     fn page_of_steps(&self, run: &RunRecord, first: u32) -> Result<Vec<StepRecord>, StoreError> {
+        self.steps_where(run, "ORDER BY number LIMIT 64", first)
+    }
+
+    fn steps_where(
+        &self,
+        run: &RunRecord,
+        rest: &str,
+        first: u32,
+    ) -> Result<Vec<StepRecord>, StoreError> {
         let step_from = |row: &Row<'_>| {
             Ok(StepRecord {
                 step: row.get("number")?,
@@ -196,9 +218,8 @@ impl Store {
             })
         };
         self.sql(|connection| {
-            let query =
-                "SELECT * FROM steps WHERE run = ? AND number >= ? ORDER BY number LIMIT 64";
-            connection.prepare_cached(query)?.query_map((run.number, first), step_from)?.collect()
+            let query = format!("SELECT * FROM steps WHERE run = ? AND number >= ? {rest}");
+            connection.prepare_cached(&query)?.query_map((run.number, first), step_from)?.collect()
         })
     }
 
@@ -218,6 +239,7 @@ impl Store {
             connection.execute("DELETE FROM steps WHERE run = ?", [run.number])?;
             connection.execute("DELETE FROM runs WHERE number = ?", [run.number])
         })?;
+        self.forget_environment(&run.token);
         let lock = self.lock_path(run.number);
         fs::remove_file(&lock).map_err(StoreError::from_io(&lock))
     }

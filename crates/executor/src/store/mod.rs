@@ -1,18 +1,25 @@
 //! The run store: one SQLite database under `.waypost/`, shared by all processes of a project.
 
 mod columns;
+mod environments;
+mod follower;
 mod history;
 mod journal;
 mod orphans;
 mod ownership;
+mod questions;
+mod queue;
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use follower::Follower;
 pub use history::{RunRecord, RunStatus, StepRecord};
 pub(crate) use journal::{Journal, NewStep, Outcome, Recorded};
+pub use questions::{QuestionRecord, Terms};
+pub use queue::Tenancy;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 use waypost_formats::Disk;
@@ -20,8 +27,10 @@ use waypost_settings::project_root;
 
 use crate::platform;
 
-/// Raise this, and add a migration, with any change to `schema.sql` or to what is stored in it.
-const VERSION: u32 = 1;
+/// Each makes the next version of the store. Add one with any change to what is stored.
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("version_2.sql")];
+
+const VERSION: u32 = MIGRATIONS.len() as u32;
 
 const DATABASE: &str = "runs.db";
 
@@ -41,6 +50,10 @@ pub enum StoreError {
          runs prune {0}`"
     )]
     Unfinished(String),
+    #[error("the environment that run `{0}` was launched with is no longer kept; launch it anew")]
+    Forgotten(String),
+    #[error("another `waypost serve` is running in this project")]
+    Served,
     #[error("{path} was written by a newer waypost (store version {found}); please upgrade")]
     TooNew { path: PathBuf, found: u32 },
     #[error(
@@ -136,9 +149,11 @@ impl Store {
             // Closing would otherwise sync the whole log, which costs more than a short run.
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).map(drop)
         })?;
-        if found == 0 {
+        if found < VERSION {
             store.transaction(|connection| {
-                connection.execute_batch(include_str!("schema.sql"))?;
+                MIGRATIONS[found as usize..]
+                    .iter()
+                    .try_for_each(|sql| connection.execute_batch(sql))?;
                 connection.pragma_update(None, "user_version", VERSION)
             })?;
         }

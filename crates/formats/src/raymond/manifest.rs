@@ -1,6 +1,6 @@
 //! The keys that describe a whole workflow, as far as a run needs them.
 
-use waypost_syntax::yaml::Node;
+use waypost_syntax::yaml::{Entry, Node};
 
 use super::table::{as_bool, as_number, given, given_text};
 
@@ -8,12 +8,18 @@ use super::table::{as_bool, as_number, given, given_text};
 pub struct Manifest {
     /// False for a folder or zip without a `workflow.yaml`.
     pub exists: bool,
+    pub name: Option<String>,
+    pub description: Option<String>,
     pub backend: Backend,
     pub input: Option<Input>,
     /// In seconds; 0 for none.
     pub timeout: Option<f64>,
     /// None for `auto`.
     pub requires_human_input: Option<bool>,
+    /// In US dollars. This and the next two hold only under a daemon.
+    pub default_budget: Option<f64>,
+    pub working_directory: Option<String>,
+    pub environment: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,8 +66,16 @@ impl Manifest {
                 backend.value.get("options").map(PiOptions::read).unwrap_or_default(),
             ))
         });
+        let variables = root.get("environment").map_or(&[][..], Node::entries);
+        let variable =
+            |entry: &Entry| Some((entry.key.to_string(), entry.value.as_text()?.to_string()));
         Self {
             exists: true,
+            name: text_of(root, "name"),
+            description: text_of(root, "description"),
+            default_budget: root.get("default_budget").and_then(as_number).filter(|&usd| usd > 0.0),
+            working_directory: text_of(root, "working_directory"),
+            environment: variables.iter().filter_map(variable).collect(),
             backend,
             input: given(root, "input").map(|input| Input::read(&input.value)),
             timeout: root.get("timeout").and_then(as_number),

@@ -11,6 +11,7 @@ use super::expression::Expression;
 #[derive(Debug, Default)]
 pub struct Flow {
     pub name: Arc<str>,
+    pub description: Option<Arc<str>>,
     pub trigger: Option<Arc<str>>,
     pub defaults: Map<String, Value>,
     /// Placeholders in `defaults`, where they are not filled in.

@@ -78,6 +78,7 @@ impl<'a> Reader<'a> {
     fn read_workflow(&mut self, root: &'a Node) {
         let fields = Fields { step: root, dialect: self.dialect };
         self.flow.name = fields.text("name").map(|name| name.value.clone()).unwrap_or_default();
+        self.flow.description = fields.text("description").map(|text| text.value.clone());
         self.flow.trigger = fields.name("trigger").map(|trigger| trigger.value.clone());
         self.flow.defaults = self.define(root.get("defaults").map_or(&[], Node::entries));
         self.flow.uses_in_defaults = std::mem::take(&mut self.uses);

@@ -225,7 +225,7 @@ impl<'a> AgentCall<'a> {
             effort: launch.effort.as_deref(),
             system_prompt: None,
             appended_system_prompt: None,
-            directory: &launch.directory,
+            directory: launch.workplace(),
             environment: &[],
             also_writable: None,
             skip_permissions: launch.skip_permissions,

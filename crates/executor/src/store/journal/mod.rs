@@ -8,11 +8,13 @@ mod checkpoints;
 mod steps;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use checkpoints::Checkpoint;
+use jiff::ZonedDateTime;
 use rusqlite::{Connection, params};
 pub(crate) use steps::{NewStep, Outcome, Recorded};
 
@@ -26,6 +28,7 @@ pub(crate) struct Journal {
     /// None in a rehearsal, whose journal finds nothing and keeps nothing.
     record: Option<(Store, Ownership)>,
     number: i64,
+    token: String,
     pub(crate) run_id: Arc<str>,
     /// The variable that marks the run's processes.
     pub(crate) marker: String,
@@ -54,16 +57,13 @@ impl Journal {
             Ok(_) => return Err(StoreError::Unfinished(id.to_owned())),
             Err(error) => return Err(error),
         }
-        let inserted = store.transaction(|connection| {
-            connection.execute(
-                "INSERT OR IGNORE INTO runs (id, token, format, status, started_at, launch)
-                 VALUES (?, ?, ?, ?, ?, ?)",
-                params![id, new_token(), format, RunStatus::Running, Millis::now(), Json(launch)],
-            )
-        })?;
-        if inserted == 0 {
+        if !store.insert(id, format, RunStatus::Running, launch)? {
             return Err(StoreError::Owned(id.to_owned()));
         }
+        Self::of_new_run(store, id)
+    }
+
+    pub(crate) fn of_new_run(store: Store, id: &str) -> Result<Self, StoreError> {
         let run = store.run(id)?;
         let ownership = store.take_ownership(run.number, id)?;
         Ok(Self::of(store, ownership, &run))
@@ -83,6 +83,7 @@ impl Journal {
     fn of(store: Store, ownership: Ownership, run: &RunRecord) -> Self {
         Self {
             number: run.number,
+            token: run.token.clone(),
             run_id: run.run_id.as_str().into(),
             marker: orphans::marker(&run.token),
             earlier_steps: run.step_count,
@@ -160,6 +161,22 @@ impl Journal {
         })
     }
 
+    /// Leaves the run for a daemon to take up.
+    pub(crate) fn enqueue(&self, launch: &Launch) -> Result<(), StoreError> {
+        let update = "UPDATE runs SET status = ?, launch = ?, ended_at = NULL WHERE number = ?";
+        self.write(|connection| {
+            connection.execute(update, params![RunStatus::Queued, Json(launch), self.number])
+        })
+    }
+
+    /// The values that the record of `run` leaves out of its launch.
+    pub(crate) fn environment(
+        &self,
+        run: &RunRecord,
+    ) -> Result<BTreeMap<String, String>, StoreError> {
+        self.record.as_ref().map_or(Ok(BTreeMap::new()), |(store, _)| store.environment(run))
+    }
+
     pub(crate) fn end_run(&self, ending: &Ending) -> Result<(), StoreError> {
         let (status, result, error) = match ending {
             Ending::Completed { result, .. } => (RunStatus::Completed, result.as_ref(), None),
@@ -182,7 +199,55 @@ impl Journal {
             let update =
                 "UPDATE runs SET status = ?, ended_at = ?, result = ?, error = ? WHERE number = ?";
             connection.execute(update, params![status, Millis::now(), result, error, self.number])
-        })
+        })?;
+        if let (Some((store, _)), RunStatus::Completed) = (&self.record, status) {
+            store.forget_environment(&self.token);
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Records a run under an id that is made of the time, and gives that.
+    pub(crate) fn insert_with_new_id(
+        &self,
+        format: &str,
+        status: RunStatus,
+        launch: &Launch,
+    ) -> Result<String, StoreError> {
+        loop {
+            let id = format!(
+                "{}-{:04x}",
+                ZonedDateTime::now().strftime("%Y%m%d-%H%M%S"),
+                fastrand::u16(..)
+            );
+            if self.insert(&id, format, status, launch)? {
+                return Ok(id);
+            }
+        }
+    }
+
+    /// Says whether the id was free.
+    fn insert(
+        &self,
+        id: &str,
+        format: &str,
+        status: RunStatus,
+        launch: &Launch,
+    ) -> Result<bool, StoreError> {
+        let token = new_token();
+        self.keep_environment(&token, launch)?;
+        let inserted = self.transaction(|connection| {
+            connection.execute(
+                "INSERT OR IGNORE INTO runs (id, token, format, status, started_at, launch)
+                 VALUES (?, ?, ?, ?, ?, ?)",
+                params![id, token, format, status, Millis::now(), Json(launch)],
+            )
+        });
+        if !matches!(inserted, Ok(1)) {
+            self.forget_environment(&token);
+        }
+        Ok(inserted? == 1)
     }
 }
 

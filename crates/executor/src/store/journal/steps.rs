@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::Journal;
 use crate::director::Reply;
-use crate::store::StoreError;
 use crate::store::columns::{Json, Millis};
+use crate::store::{StoreError, Terms};
 use crate::{StepKind, StepStatus};
 
 /// What came of an effect.
@@ -50,6 +50,7 @@ pub(crate) struct NewStep<'a> {
     pub(crate) request: &'a str,
     pub(crate) pid: Option<u32>,
     pub(crate) digests: Option<String>,
+    pub(crate) terms: Option<&'a Terms>,
 }
 
 pub(crate) enum Recorded {
@@ -161,14 +162,15 @@ impl Journal {
     }
 
     pub(crate) fn start_step(&self, step: &NewStep<'_>) -> Result<(), StoreError> {
-        let NewStep { number, visit, attempt, name, agent, kind, request, pid, digests } = step;
+        let NewStep { number, visit, attempt, name, agent, kind, request, pid, digests, terms } =
+            step;
         let status =
             if *kind == StepKind::Question { StepStatus::Asking } else { StepStatus::Running };
         self.write(|connection| {
             let insert = "
                 INSERT INTO steps (run, number, visit, attempt, name, agent, kind,
-                                   status, started_at, request, pid, digests)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                                   status, started_at, request, pid, digests, details)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
             let values = params![
                 self.number,
                 number,
@@ -181,7 +183,8 @@ impl Journal {
                 Millis::now(),
                 request,
                 pid,
-                digests
+                digests,
+                terms.map(Json)
             ];
             connection.prepare_cached(insert)?.execute(values)
         })
@@ -215,7 +218,7 @@ impl Journal {
             let update = "
                 UPDATE steps
                 SET status = ?, ended_at = ?, output = ?, error = ?, log = ?, handle = ?, cost = ?,
-                    details = ?
+                    details = coalesce(?, details)
                 WHERE run = ? AND number = ?";
             let values = params![
                 status,

@@ -1,0 +1,40 @@
+//! Following a run through its record, whichever process owns it.
+
+use std::collections::BTreeSet;
+
+use super::{RunRecord, StepRecord, Store, StoreError};
+use crate::StepStatus;
+
+/// Tells of each step when it begins and when it ends, or once if it has done both.
+#[derive(Default)]
+pub struct Follower {
+    seen: u32,
+    unfinished: BTreeSet<u32>,
+}
+
+impl Follower {
+    /// The number of the latest step that it has told of.
+    pub fn seen(&self) -> u32 {
+        self.seen
+    }
+
+    pub fn news<'a>(
+        &'a mut self,
+        store: &'a Store,
+        run: &'a RunRecord,
+    ) -> impl Iterator<Item = Result<StepRecord, StoreError>> + 'a {
+        let steps = store.steps(run, self.unfinished.first().copied().unwrap_or(self.seen + 1));
+        steps.filter(|step| step.as_ref().map_or(true, |it| self.is_news(it.step, it.status)))
+    }
+
+    /// Notes how a step stands, and says whether that was not known.
+    pub fn is_news(&mut self, step: u32, status: StepStatus) -> bool {
+        let is_unfinished = matches!(status, StepStatus::Running | StepStatus::Asking);
+        if step <= self.seen {
+            return !is_unfinished && self.unfinished.remove(&step);
+        }
+        self.unfinished.extend(is_unfinished.then_some(step));
+        self.seen = step;
+        true
+    }
+}
