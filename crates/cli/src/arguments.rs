@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{export, init, lint, list, reference, run, runs, test};
+use crate::commands::{export, init, lint, list, reference, run, runs, serve, test};
 use crate::schema::Subject;
 
 /// Check, edit and run AI-agent workflow files
@@ -38,6 +38,8 @@ pub(crate) enum Command {
     Runs(runs::Arguments),
     /// Rehearse workflows against the replies in `*.test.yaml`, without paying for them
     Test(test::Arguments),
+    /// Launch workflows and answer their questions from a browser
+    Serve(serve::Arguments),
     /// List the workflows that can be run from here
     List(list::Arguments),
     /// Write a new workflow to start from

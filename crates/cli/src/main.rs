@@ -32,6 +32,7 @@ fn main() -> ExitCode {
         Command::Resume(arguments) => commands::run::resume(arguments),
         Command::Runs(arguments) => commands::runs::runs(arguments),
         Command::Test(arguments) => commands::test::test(&arguments),
+        Command::Serve(arguments) => commands::serve::serve(arguments),
         Command::List(arguments) => commands::list::list(&arguments),
         Command::Init(arguments) => commands::init::init(&arguments),
         Command::Show(arguments) => commands::export::show(&arguments),

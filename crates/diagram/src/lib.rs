@@ -21,3 +21,7 @@ pub use layout::Undrawable;
 pub use listing::listing;
 pub use mermaid::mermaid;
 pub use picture::{Node, Picture};
+
+/// For a page that shows pictures: the module that pans and zooms one, and its looks.
+pub const VIEWER_SCRIPT: &str = include_str!("viewer.js");
+pub const VIEWER_STYLE: &str = include_str!("picture.css");

@@ -7,4 +7,5 @@ pub(crate) mod list;
 pub(crate) mod reference;
 pub(crate) mod run;
 pub(crate) mod runs;
+pub(crate) mod serve;
 pub(crate) mod test;

@@ -1,0 +1,211 @@
+//! What all requests share, and what they can have done to a run.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use axum::http::StatusCode;
+use serde_json::json;
+use tokio::sync::broadcast;
+use tokio_util::sync::CancellationToken;
+use waypost_executor::store::{QuestionRecord, RunRecord, Store, StoreError, Tenancy};
+use waypost_executor::{Error, Plan, Run};
+
+use crate::events::Frame;
+use crate::refusal::{Refusal, Result};
+use crate::registry::{Order, Registry};
+use crate::workers::Workers;
+use crate::{News, Options};
+
+/// How far a reader may fall behind before it misses events.
+const EVENT_BACKLOG: usize = 1024;
+
+/// For a run to take a cancel or an answer. Far longer than a step gets to clean up.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Between two looks at a run that is passing to or from a thread.
+pub(crate) const MOMENT: Duration = Duration::from_millis(10);
+
+pub(crate) struct Daemon {
+    pub(crate) options: Options,
+    pub(crate) tell: Box<dyn Fn(News) + Send + Sync>,
+    pub(crate) registry: Registry,
+    pub(crate) workers: Workers,
+    pub(crate) events: broadcast::Sender<Arc<Frame>>,
+    /// Held while an answer and its files go in, so that two answers never mix.
+    pub(crate) answering: tokio::sync::Mutex<()>,
+    /// Runs are to stop at their next step.
+    pub(crate) stopping: CancellationToken,
+    /// Their steps in flight are to be ended too.
+    pub(crate) hurrying: CancellationToken,
+    /// They have all stopped.
+    pub(crate) closed: CancellationToken,
+    store: Mutex<Store>,
+    _tenancy: Tenancy,
+}
+
+impl Daemon {
+    pub(crate) fn open(options: Options, tell: Box<dyn Fn(News) + Send + Sync>) -> Result<Self> {
+        let (store, tenancy) = Store::for_daemon(&options.directory)?;
+        Ok(Self {
+            options,
+            tell,
+            registry: Registry::default(),
+            workers: Workers::default(),
+            events: broadcast::Sender::new(EVENT_BACKLOG),
+            answering: Default::default(),
+            stopping: CancellationToken::new(),
+            hurrying: CancellationToken::new(),
+            closed: CancellationToken::new(),
+            store: Mutex::new(store),
+            _tenancy: tenancy,
+        })
+    }
+
+    /// Does work that waits for the disk on another thread.
+    pub(crate) async fn blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let daemon = self.clone();
+        tokio::task::spawn_blocking(move || work(&daemon)).await.map_err(Refusal::internal)?
+    }
+
+    pub(crate) async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Store) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.blocking(|daemon| work(&daemon.store())).await
+    }
+
+    pub(crate) fn store(&self) -> MutexGuard<'_, Store> {
+        // A panic leaves nothing half done, as SQLite rolls back.
+        self.store.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    pub(crate) async fn run(self: &Arc<Self>, id: &str) -> Result<RunRecord> {
+        let id = id.to_owned();
+        self.read(move |store| Ok(store.run(&id)?)).await
+    }
+
+    pub(crate) fn plan(&self, order: Order) -> Result<Plan> {
+        // Its file may have been edited since the last scan.
+        let entry = self.registry.get(&order.workflow_id)?.reloaded(&self.options)?;
+        Ok(Plan::new(entry.launch(order, &self.options)?)?)
+    }
+
+    pub(crate) fn enqueue(&self, plan: Plan) -> Result<String> {
+        if self.stopping.is_cancelled() {
+            return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the daemon is stopping"));
+        }
+        let id = Run::enqueue(plan)?;
+        self.workers.wake();
+        Ok(id)
+    }
+
+    pub(crate) fn shelve_unfinished(&self) -> Result<()> {
+        let runs = self.store().runs()?;
+        let mut own = runs.iter().filter(|run| run.launch.is_served && !run.status.has_ended());
+        Ok(own.try_for_each(|run| Run::shelve(&self.options.directory, &run.run_id))?)
+    }
+
+    /// Gives the run as it then is.
+    pub(crate) async fn cancel(self: &Arc<Self>, id: &str) -> Result<RunRecord> {
+        let (mut run, since) = (self.run(id).await?, Instant::now());
+        if run.status.has_ended() {
+            return Err(Refusal::conflict(format!("run `{id}` is {}", run.status)));
+        }
+        while !run.status.has_ended() {
+            match self.workers.handle(id) {
+                Some(handle) => handle.cancel(),
+                None => self.at_rest(id, Run::shelve).await?,
+            }
+            wait_a_moment(since).await?;
+            run = self.run(id).await?;
+        }
+        Ok(run)
+    }
+
+    pub(crate) async fn is_open(self: &Arc<Self>, question: &QuestionRecord) -> Result<bool> {
+        let (id, step) = (question.run_id.clone(), question.step);
+        self.read(move |store| {
+            Ok(store.open_questions(Some(&id))?.iter().any(|it| it.step == step))
+        })
+        .await
+    }
+
+    /// Returns once the answer is on the disk.
+    pub(crate) async fn answer(
+        self: &Arc<Self>,
+        question: &QuestionRecord,
+        text: &str,
+    ) -> Result<()> {
+        let (id, step, since) = (&question.run_id, question.step, Instant::now());
+        while self.is_open(question).await? {
+            let text = text.to_owned();
+            match self.workers.handle(id) {
+                Some(handle) => drop(handle.answer(Some(step), text).await),
+                None => {
+                    self.at_rest(id, move |directory, id| {
+                        Run::enqueue_with_answer(directory, id, step, &text)
+                    })
+                    .await?;
+                }
+            }
+            wait_a_moment(since).await?;
+        }
+        let run = self.run(id).await?;
+        let recorded = self.read(move |store| Ok(store.questions(&run)?)).await?;
+        let is_taken =
+            |it: &QuestionRecord| it.step == step && it.is_answered() && it.answer == text;
+        if recorded.iter().any(is_taken) { Ok(()) } else { Err(Refusal::closed(question)) }
+    }
+
+    /// Changes a run that has no thread. If it has just been given one, nothing is done.
+    async fn at_rest(
+        self: &Arc<Self>,
+        id: &str,
+        change: impl FnOnce(&Path, &str) -> Result<(), Error> + Send + 'static,
+    ) -> Result<()> {
+        let id = id.to_owned();
+        self.blocking(move |daemon| {
+            match change(&daemon.options.directory, &id) {
+                Err(Error::Store(StoreError::Owned(_)))
+                    if daemon.store().run(&id)?.launch.is_served => {}
+                Err(Error::Invalid(reason)) => return Err(Refusal::conflict(reason)),
+                changed => changed?,
+            }
+            daemon.workers.wake();
+            Ok(())
+        })
+        .await
+    }
+
+    /// The first time, runs stop at their next step. The second time, at once.
+    pub(crate) fn ask_to_stop(&self) {
+        if self.stopping.is_cancelled() {
+            return self.hurrying.cancel();
+        }
+        self.stopping.cancel();
+        self.announce("shutdown_requested");
+        (self.tell)(News::Note("Stopping. Unfinished runs go on at the next start.".into()));
+    }
+
+    pub(crate) fn stop_at_once(&self) {
+        self.ask_to_stop();
+        self.hurrying.cancel();
+    }
+
+    pub(crate) fn announce(&self, kind: &str) {
+        // There may be nobody listening.
+        let _ = self.events.send(Arc::new(Frame::plain(json!({ "type": kind }))));
+    }
+}
+
+async fn wait_a_moment(since: Instant) -> Result<()> {
+    if since.elapsed() > PATIENCE {
+        return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the run is busy; try again"));
+    }
+    tokio::time::sleep(MOMENT).await;
+    Ok(())
+}

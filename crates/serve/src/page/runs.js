@@ -1,0 +1,185 @@
+// The latest runs, and one of them with its live graph, output and questions.
+
+import { Viewer } from "../../../diagram/src/viewer.js";
+import { events, json, path, request } from "./api.js";
+import { badge, box, dollars, form, h, when } from "./dom.js";
+import { showQuestions } from "./questions.js";
+
+/** @import {Graph, Run, RunEvent} from "./api.js" */
+
+const MOST_RUNS = 100;
+
+/** The page keeps only the end of a long run. `waypost runs show` has the rest. */
+const MOST_STEPS = 300;
+const LONGEST_OUTPUT = 20_000;
+
+/** @type {(run: Run) => string} */
+const statusOf = ({ status, queued }) => (queued && status === "running" ? "queued" : status);
+
+/** @type {(run: Run) => boolean} */
+const isActive = ({ status }) => status === "running" || status === "asking";
+
+/** @type {import("./main.js").Section} */
+export function runs({ main, id, list, signal }) {
+  const refreshChosen = id ? showRun(main, id, signal) : undefined;
+  return async (questions) => {
+    const all = /** @type {Run[]} */ (await json(`/runs?limit=${MOST_RUNS}`));
+    list(
+      all.map((run) => ({
+        id: run.run_id,
+        title: run.workflow_id,
+        note: `${when(run.started_at)} · ${dollars(run.cost_usd)}`,
+        status: statusOf(run),
+      })),
+    );
+    if (!id && !all.length) main.replaceChildren(box("empty", "Nothing has run here yet."));
+    await refreshChosen?.(questions);
+  };
+}
+
+/** @type {(main: HTMLElement, id: string, signal: AbortSignal) => import("./main.js").Refresh} */
+function showRun(main, id, signal) {
+  const [title, status, button] = [h("h1", {}), h("span", { role: "status" }), h("button", {})];
+  const [facts, outcome] = [h("p", { className: "muted" }), h("pre", { tabIndex: 0 })];
+  const [cards, progress] = [box("questions"), new Progress(id)];
+  let [wasActive, isFollowed] = [true, false];
+  const act = async () => {
+    if (wasActive) {
+      await request(path`/runs/${id}/cancel`, { method: "POST" });
+    } else if (confirm("Delete this run and its files?")) {
+      await request(path`/runs/${id}`, { method: "DELETE" });
+      location.hash = "runs";
+    }
+  };
+  const heading = box("row", title, status, form(act, button));
+  return async (questions) => {
+    const run = /** @type {Run} */ (await json(path`/runs/${id}`));
+    if (!main.children.length) main.append(heading, facts, outcome, cards, progress.element);
+    // The stream ends with the run, which may then be resumed.
+    if (isActive(run) && !wasActive) isFollowed = false;
+    wasActive = isActive(run);
+    show(title, run.workflow_id);
+    show(status, statusOf(run));
+    status.className = `badge ${statusOf(run)}`;
+    show(button, wasActive ? "Cancel" : "Delete");
+    show(facts, `${id} · ${duration(run.elapsed_seconds)} · ${dollars(run.cost_usd)}`);
+    show(outcome, run.error ?? run.result ?? "");
+    outcome.className = run.error ? "result error" : "result";
+    showQuestions(
+      cards,
+      questions.filter(({ run_id }) => run_id === id),
+    );
+    if (isFollowed) return;
+    isFollowed = true;
+    progress.follow(signal).then(
+      (hasEnded) => (isFollowed = hasEnded),
+      () => (isFollowed = false),
+    );
+  };
+}
+
+/**
+ * Leaves text that has not changed alone, so that it stays selected.
+ * @type {(element: HTMLElement, text: string) => void}
+ */
+function show(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** @param {number} seconds */
+function duration(seconds) {
+  if (seconds < 60) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** A run's graph and output, drawn from its events. */
+class Progress {
+  #id;
+  #graph = box("graph");
+  #output = h("div", { className: "output", role: "log", ariaLabel: "Output", tabIndex: 0 });
+  #viewer = new Viewer(this.#graph);
+  /** @type {Map<string, number | null>} */
+  #nodes = new Map();
+  /** @type {Map<number, {section: HTMLElement, heading: HTMLElement, text: HTMLElement}>} */
+  #steps = new Map();
+  element = box("panes", this.#graph, this.#output);
+
+  /** @param {string} id */
+  constructor(id) {
+    this.#id = id;
+  }
+
+  /**
+   * Says whether the stream went on to the run's end.
+   * @param {AbortSignal} signal
+   */
+  async follow(signal) {
+    let last;
+    for await (const batch of events(path`/runs/${this.#id}/output`, signal)) {
+      if (!last && batch.length) this.#clear();
+      if (batch.some(({ StateName }) => StateName && !this.#nodes.has(StateName)))
+        await this.#draw();
+      const output = this.#output;
+      const isAtEnd = output.scrollHeight - output.scrollTop - output.clientHeight < 40;
+      batch.forEach((event) => this.#apply(event));
+      if (isAtEnd) output.scrollTop = output.scrollHeight;
+      last = batch.at(-1) ?? last;
+    }
+    return /^workflow_(completed|paused)$/.test(last?.type ?? "") && last?.Status !== "queued";
+  }
+
+  #clear() {
+    this.#steps.clear();
+    this.#output.replaceChildren();
+    this.#viewer.clearStatuses();
+  }
+
+  async #draw() {
+    try {
+      const { svg, nodes } = /** @type {Graph} */ (await json(path`/runs/${this.#id}/graph`));
+      if (!this.#nodes.size) this.#viewer.show(svg);
+      this.#nodes = new Map(Object.entries(nodes));
+    } catch {
+      // A run outlives its workflow's file, and its output is still worth showing.
+    }
+  }
+
+  /** @param {RunEvent} event */
+  #apply({ type, Step, StateName, StateType, Status, ErrorMessage, CostUSD, ...event }) {
+    const text = event.Stdout ?? event.Stderr ?? event.Message ?? event.Detail ?? event.Content;
+    const missed = type === "events_missed" ? "[some output was missed]\n" : undefined;
+    if (Step === undefined && !text && !missed) return;
+    const step = this.#step(Step ?? [...this.#steps.keys()].at(-1) ?? 0);
+    const added = missed ?? (type === "notice" ? `${text}\n` : text) ?? "";
+    if (added) step.text.textContent = (step.text.textContent + added).slice(-LONGEST_OUTPUT);
+    if (!StateName) return;
+    const status = Status ?? (StateType === "question" ? "asking" : "running");
+    const cost = h("span", { className: "muted" }, CostUSD ? dollars(CostUSD) : "");
+    const name = StateType === "question" ? `${StateName} (question)` : StateName;
+    step.heading.replaceChildren(h("h2", {}, name), cost, badge(status));
+    if (ErrorMessage) step.section.append(h("pre", { className: "error" }, ErrorMessage));
+    const node = this.#nodes.get(StateName);
+    if (typeof node !== "number") return;
+    const shown = /** @type {Parameters<Viewer["setStatus"]>[1]} */ (
+      status === "interrupted" ? null : status
+    );
+    this.#viewer.setStatus(node, shown);
+  }
+
+  /** @param {number} number */
+  #step(number) {
+    let step = this.#steps.get(number);
+    if (step) return step;
+    const [heading, text] = [box("row"), h("pre", {})];
+    step = { section: h("section", {}, heading, text), heading, text };
+    this.#output.append(step.section);
+    this.#steps.set(number, step);
+    for (const [oldest, { section }] of this.#steps) {
+      if (this.#steps.size <= MOST_STEPS) break;
+      section.remove();
+      this.#steps.delete(oldest);
+    }
+    return step;
+  }
+}

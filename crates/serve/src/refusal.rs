@@ -1,0 +1,111 @@
+//! Why a request was not done, as its client is told.
+
+use std::{fmt, io};
+
+use axum::Json;
+use axum::extract::multipart::{MultipartError, MultipartRejection};
+use axum::extract::rejection::{JsonRejection, QueryRejection};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use waypost_executor::Error;
+use waypost_executor::store::{QuestionRecord, StoreError};
+
+pub(crate) type Result<T, E = Refusal> = std::result::Result<T, E>;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Refusal {
+    #[serde(skip)]
+    status: StatusCode,
+    error: String,
+    /// The rule that an upload breaks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    constraint: Option<&'static str>,
+}
+
+impl Refusal {
+    pub(crate) fn new(status: StatusCode, error: impl ToString) -> Self {
+        Self { status, error: error.to_string(), constraint: None }
+    }
+
+    pub(crate) fn bad_request(error: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, error)
+    }
+
+    pub(crate) fn not_found(error: impl ToString) -> Self {
+        Self::new(StatusCode::NOT_FOUND, error)
+    }
+
+    pub(crate) fn conflict(error: impl ToString) -> Self {
+        Self::new(StatusCode::CONFLICT, error)
+    }
+
+    pub(crate) fn internal(error: impl ToString) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
+    }
+
+    pub(crate) fn closed(question: &QuestionRecord) -> Self {
+        Self::conflict(format!("`{}` is not waiting for an answer here", question.terms.ask_id))
+    }
+
+    pub(crate) fn breaking(self, constraint: &'static str) -> Self {
+        Self { constraint: Some(constraint), ..self }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.error)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.status, Json(self)).into_response()
+    }
+}
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::UnknownRun(_) => Self::not_found(error),
+            StoreError::Owned(_) => Self::conflict(error),
+            _ => Self::internal(error),
+        }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Store(error) => error.into(),
+            _ => Self::bad_request(error.in_one_line()),
+        }
+    }
+}
+
+impl From<io::Error> for Refusal {
+    fn from(error: io::Error) -> Self {
+        Self::internal(error)
+    }
+}
+
+/// A request that axum could not read is bad, unless it is too large.
+macro_rules! from_rejections {
+    ($($rejection:ty),+) => {$(
+        impl From<$rejection> for Refusal {
+            fn from(rejection: $rejection) -> Self {
+                match rejection.status() {
+                    status @ StatusCode::PAYLOAD_TOO_LARGE => {
+                        Self::new(status, "the request's body is too large")
+                    }
+                    _ => Self::bad_request(rejection.body_text()),
+                }
+            }
+        }
+    )+};
+}
+
+from_rejections!(JsonRejection, QueryRejection, MultipartRejection, MultipartError);

@@ -1,0 +1,220 @@
+//! The workflows on offer, and how an order for one becomes a launch.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use path_clean::PathClean;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use waypost_executor::{Checked, Error, Launch, Place};
+use waypost_formats::parameters::Parameter;
+use waypost_formats::raymond::{Backend, Input, InputMode, Manifest, Target};
+use waypost_formats::{Model, Platform, Workflow};
+use waypost_settings::Lookup;
+
+use crate::Options;
+use crate::refusal::{Refusal, Result};
+
+type Entries = Arc<BTreeMap<String, Entry>>;
+
+#[derive(Default)]
+pub(crate) struct Registry(Mutex<Entries>);
+
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Entry {
+    pub(crate) id: String,
+    name: String,
+    description: String,
+    format: &'static str,
+    input: Value,
+    parameters: Vec<Parameter>,
+    default_budget: f64,
+    requires_human_input: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    backend: Option<&'static str>,
+    /// Why it cannot be launched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) error: Option<String>,
+    findings: Vec<Value>,
+    #[serde(skip)]
+    pub(crate) path: PathBuf,
+    #[serde(skip)]
+    manifest: Manifest,
+}
+
+/// The body of `POST /runs`.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Order {
+    pub(crate) workflow_id: String,
+    pub(crate) input: Option<String>,
+    pub(crate) goal: Option<String>,
+    pub(crate) set: Option<BTreeMap<String, String>>,
+    pub(crate) targets: Option<Vec<String>>,
+    pub(crate) args: Option<Vec<String>>,
+    pub(crate) budget: Option<f64>,
+    pub(crate) model: Option<String>,
+    pub(crate) working_directory: Option<String>,
+    pub(crate) environment: Option<BTreeMap<String, String>>,
+}
+
+impl Registry {
+    pub(crate) fn entries(&self) -> Entries {
+        self.0.lock().expect("nothing panics with the lock").clone()
+    }
+
+    pub(crate) fn get(&self, id: &str) -> Result<Entry> {
+        let entry = self.entries().get(id).cloned();
+        entry.ok_or_else(|| Refusal::not_found(format!("no workflow has the id `{id}`")))
+    }
+
+    /// Of two workflows with one id, that of the later root wins.
+    pub(crate) fn rescan(&self, options: &Options) -> Result<Entries> {
+        let (lookup, mut entries) = (Lookup::new(&options.directory), BTreeMap::new());
+        for root in &options.roots {
+            let found = lookup.workflows(root, Some(2)).map_err(Error::from)?;
+            let files = fs::read_dir(root)?.flatten().map(|file| file.path());
+            let zips = files.filter(|path| path.extension().is_some_and(|it| it == "zip"));
+            for path in found.map(|workflow| workflow.path).chain(zips) {
+                // Any folder of scripts reads as a Raymond scope, so one must ask to be offered.
+                let entry = (path.parent() == Some(root)).then(|| Entry::load(&path, &lookup).ok());
+                let is_meant = |it: &Entry| {
+                    it.format != "raymond"
+                        || it.manifest.exists
+                        || it.error.is_some() && path.is_file()
+                };
+                entries.extend(entry.flatten().filter(is_meant).map(|it| (it.id.clone(), it)));
+            }
+        }
+        let entries = Arc::new(entries);
+        *self.0.lock().expect("nothing panics with the lock") = entries.clone();
+        Ok(entries)
+    }
+}
+
+pub(crate) fn id_of(workflow: &Path) -> String {
+    workflow.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+impl Entry {
+    fn load(path: &Path, lookup: &Lookup) -> Result<Self> {
+        let target = Target { scope: path.to_owned(), state: None };
+        let checked = match Checked::load(&target, Platform::default(), lookup) {
+            Ok(checked) => checked,
+            Err(Error::Refused(checked)) => *checked,
+            Err(error) => return Err(error.into()),
+        };
+        let workflow = &checked.workflow;
+        let mut entry = Self {
+            id: id_of(path),
+            format: workflow.format().name(),
+            parameters: workflow.parameters(),
+            error: checked.refusal(),
+            findings: findings(&checked),
+            path: path.to_owned(),
+            ..Self::default()
+        };
+        entry.describe(workflow);
+        Ok(entry)
+    }
+
+    pub(crate) fn reloaded(&self, options: &Options) -> Result<Self> {
+        Self::load(&self.path, &Lookup::new(&options.directory))
+    }
+
+    fn describe(&mut self, workflow: &Workflow) {
+        let (name, description) = match &workflow.model {
+            Model::Raymond(scope) => {
+                self.manifest = scope.manifest.clone();
+                self.backend = matches!(scope.manifest.backend, Backend::Pi(_)).then_some("pi");
+                (scope.manifest.name.as_deref(), scope.manifest.description.as_deref())
+            }
+            Model::Bernstein(dag) => (Some(&*dag.name), Some(&*dag.description)),
+            Model::Rig(flow) => (Some(&*flow.name), flow.description.as_deref()),
+            Model::Roast(_) => (None, None),
+        };
+        self.name = name.unwrap_or_default().to_owned();
+        self.description = description.unwrap_or_default().to_owned();
+        self.default_budget = self.manifest.default_budget.unwrap_or_default();
+        self.requires_human_input = self.manifest.requires_human_input.unwrap_or_default();
+        let Input { mode, label, description } = self.manifest.input.clone().unwrap_or_default();
+        let mode = match mode {
+            InputMode::Required => "required",
+            InputMode::Optional => "optional",
+            InputMode::None => "none",
+        };
+        self.input = json!({
+            "mode": mode,
+            "label": label.unwrap_or_default(),
+            "description": description.unwrap_or_default(),
+        });
+    }
+
+    /// What the order leaves out, or empty, comes from the manifest and then from the options.
+    pub(crate) fn launch(self, order: Order, options: &Options) -> Result<Launch> {
+        let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+        let (input, environment) = (given(order.input), order.environment.unwrap_or_default());
+        self.check_input(input.is_some())?;
+        if order.budget.is_some_and(|budget| budget < 0.0) {
+            return Err(Refusal::bad_request("`budget` must be 0 or more"));
+        }
+        let is_unfit = |(name, value): &(&String, &String)| {
+            name.is_empty() || name.contains(['=', '\0']) || value.contains('\0')
+        };
+        if let Some((name, _)) = environment.iter().find(is_unfit) {
+            return Err(Refusal::bad_request(format!(
+                "`environment` cannot hold {name:?} with that value"
+            )));
+        }
+        let declared = self.manifest.working_directory.map(|it| self.path.join("..").join(it));
+        let asked = given(order.working_directory).map(|it| options.directory.join(it));
+        let working_directory = asked.or(declared).or(options.workdir.clone()).map(|it| it.clean());
+        if let Some(folder) = working_directory.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(Refusal::bad_request(format!(
+                "the working directory {} is not a folder",
+                folder.display()
+            )));
+        }
+        Ok(Launch {
+            directory: options.directory.clone(),
+            target: self.path,
+            workflow_id: Some(self.id),
+            input,
+            goal: given(order.goal),
+            variables: order.set.unwrap_or_default(),
+            targets: order.targets.unwrap_or_default(),
+            parameters: order.args.unwrap_or_default(),
+            // Raymond's clients send 0 for "not given", which must not lift the default.
+            budget: order.budget.filter(|&budget| budget > 0.0).or(self.manifest.default_budget),
+            model: given(order.model),
+            working_directory,
+            environment,
+            ..Launch::default()
+        })
+    }
+
+    fn check_input(&self, is_given: bool) -> Result<()> {
+        let complaint = match (self.manifest.input.as_ref().map(|input| input.mode), is_given) {
+            (Some(InputMode::Required), false) => "needs an `input`",
+            (Some(InputMode::None), true) => "takes no `input`",
+            _ => return Ok(()),
+        };
+        Err(Refusal::bad_request(format!("{} {complaint}", self.id)))
+    }
+}
+
+fn findings(Checked { workflow, findings }: &Checked) -> Vec<Value> {
+    let places = Place::of(workflow, findings.iter().map(|finding| finding.location));
+    let describe = |(finding, place): (&waypost_lint::Finding, Place)| {
+        json!({
+            "rule": finding.rule,
+            "severity": finding.severity,
+            "message": finding.message,
+            "file": id_of(&place.file),
+            "line": place.line,
+        })
+    };
+    findings.iter().zip(places).map(describe).collect()
+}

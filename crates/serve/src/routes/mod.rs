@@ -1,0 +1,57 @@
+//! The API. `docs/daemon.md` describes it.
+
+mod asks;
+mod runs;
+mod streams;
+mod workflows;
+
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::StatusCode;
+use axum::middleware::{from_fn, from_fn_with_state};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde_json::{Value, json};
+
+use crate::daemon::Daemon;
+use crate::refusal::{Refusal, Result};
+use crate::{guard, page};
+
+/// In bytes, for any body but its files.
+const LARGEST_BODY: usize = 1 << 20;
+
+type Shared = State<Arc<Daemon>>;
+type Reply = Result<Json<Value>>;
+
+pub(crate) fn router(daemon: Arc<Daemon>) -> Router {
+    Router::new()
+        .route("/workflows", get(workflows::list))
+        .route("/workflows/rescan", post(workflows::rescan))
+        .route("/workflows/{id}", get(workflows::show))
+        .route("/workflows/{id}/graph", get(workflows::graph))
+        .route("/runs", get(runs::list).post(runs::launch))
+        .route("/runs/{id}", get(runs::show).delete(runs::remove))
+        .route("/runs/{id}/cancel", post(runs::cancel))
+        .route("/runs/{id}/graph", get(workflows::graph_of_run))
+        .route("/runs/{id}/output", get(streams::of_run))
+        .route("/runs/{id}/pending-asks", get(asks::pending))
+        .route("/runs/{id}/resolved-inputs", get(asks::resolved))
+        .route("/runs/{id}/asks/{ask_id}", post(asks::answer))
+        .route("/runs/{id}/asks/{ask_id}/files", get(asks::files))
+        .route("/runs/{id}/asks/{ask_id}/files/{name}", get(asks::file))
+        .route("/pending-asks", get(asks::inbox))
+        .route("/events", get(streams::of_all))
+        .route("/shutdown", post(shut_down))
+        .fallback(async || Refusal::not_found("there is no such route"))
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
+        .layer(from_fn_with_state(daemon.clone(), guard::require_token))
+        .merge(page::router())
+        .layer(from_fn(guard::require_own_site))
+        .with_state(daemon)
+}
+
+async fn shut_down(State(daemon): Shared) -> (StatusCode, Json<Value>) {
+    daemon.ask_to_stop();
+    (StatusCode::ACCEPTED, Json(json!({ "status": "stopping" })))
+}

@@ -1,0 +1,138 @@
+//! Server-sent events. A stream waits for its own reader, and no run waits for a stream.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{Path, State};
+use axum::response::IntoResponse;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use futures_util::stream;
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::mpsc;
+use tokio::time::MissedTickBehavior;
+use waypost_executor::store::{Follower, Store};
+
+use super::Shared;
+use super::runs::is_active;
+use crate::daemon::Daemon;
+use crate::events::Frame;
+use crate::refusal::Result;
+
+/// How often the record is read, for a run that has no thread here.
+const POLL: Duration = Duration::from_millis(250);
+
+/// How many recorded steps are read at once.
+const PAGE: usize = 64;
+
+pub(super) async fn of_all(State(daemon): Shared) -> impl IntoResponse {
+    Subscription::open(daemon, Subscription::pass_on_all)
+}
+
+pub(super) async fn of_run(
+    State(daemon): Shared,
+    Path(id): Path<String>,
+) -> Result<impl IntoResponse> {
+    daemon.run(&id).await?;
+    Ok(Subscription::open(daemon, |subscription| subscription.follow(id)))
+}
+
+/// Its methods give None when the stream is over, from either end.
+struct Subscription {
+    daemon: Arc<Daemon>,
+    live: Receiver<Arc<Frame>>,
+    reader: mpsc::Sender<Event>,
+}
+
+impl Subscription {
+    fn open<F>(daemon: Arc<Daemon>, feed: impl FnOnce(Self) -> F) -> axum::response::Response
+    where
+        F: Future<Output = Option<()>> + Send + 'static,
+    {
+        let (reader, mut events) = mpsc::channel(16);
+        tokio::spawn(feed(Self { live: daemon.events.subscribe(), daemon, reader }));
+        let events = stream::poll_fn(move |context| {
+            events.poll_recv(context).map(|it| it.map(Ok::<_, Infallible>))
+        });
+        Sse::new(events).keep_alive(KeepAlive::default()).into_response()
+    }
+
+    async fn send(&self, frame: &Frame) -> Option<()> {
+        self.reader.send(Event::default().data(&frame.json)).await.ok()
+    }
+
+    async fn next(&mut self) -> Option<Arc<Frame>> {
+        tokio::select! {
+            biased;
+            received = self.live.recv() => match received {
+                Ok(frame) => Some(frame),
+                Err(RecvError::Lagged(count)) => Some(Arc::new(Frame::missed(count))),
+                Err(RecvError::Closed) => None,
+            },
+            () = self.daemon.closed.cancelled() => None,
+            () = self.reader.closed() => None,
+        }
+    }
+
+    async fn pass_on_all(mut self) -> Option<()> {
+        loop {
+            let frame = self.next().await?;
+            self.send(&frame).await?;
+        }
+    }
+
+    /// The run so far from its record, and then as it happens, until it ends.
+    async fn follow(mut self, id: String) -> Option<()> {
+        let mut follower = self.catch_up(&id, Follower::default()).await?;
+        let mut poll = tokio::time::interval(POLL);
+        poll.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            let frame = tokio::select! {
+                biased;
+                frame = self.next() => Some(frame?),
+                _ = poll.tick() => None,
+            };
+            match frame {
+                Some(frame) if frame.run_id.as_deref().is_none_or(|run| run == id) => {
+                    if frame.step.is_none_or(|(step, status)| follower.is_news(step, status)) {
+                        self.send(&frame).await?;
+                    }
+                    if frame.is_final {
+                        return None;
+                    }
+                }
+                None if !self.daemon.workers.has(&id) && self.live.is_empty() => {
+                    follower = self.catch_up(&id, follower).await?;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    async fn catch_up(&self, id: &str, mut follower: Follower) -> Option<Follower> {
+        loop {
+            let (id, mut frames) = (id.to_owned(), Vec::new());
+            let read = move |store: &Store| {
+                // The run is read first, so that the last look at its steps comes after its end.
+                let (run, seen) = (store.run(&id)?, follower.seen());
+                let steps = follower.news(store, &run).take(PAGE).collect::<Result<Vec<_>, _>>()?;
+                frames.extend(
+                    steps.iter().flat_map(|it| Frame::all_of_step(&id, it, it.step > seen)),
+                );
+                Ok((run, follower, frames))
+            };
+            let (run, frames);
+            (run, follower, frames) = self.daemon.read(read).await.ok()?;
+            if frames.is_empty() && is_active(&run) {
+                return Some(follower);
+            } else if frames.is_empty() {
+                self.send(&Frame::of_ending(&run)).await;
+                return None;
+            }
+            for frame in &frames {
+                self.send(frame).await?;
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Gives threads to the runs that have work to do, up to the limit.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use waypost_executor::{Event, Handle, Run, block_on};
+
+use crate::News;
+use crate::daemon::{Daemon, MOMENT};
+use crate::events::Frame;
+
+/// How soon an expired question is noticed.
+const TICK: Duration = Duration::from_millis(250);
+
+/// Before another try after a fault of the store, such as a full disk.
+const RESPITE: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub(crate) struct Workers {
+    /// By run id. A run has no handle until its thread has opened it.
+    busy: Mutex<HashMap<String, Option<Handle>>>,
+    change: Notify,
+}
+
+impl Workers {
+    fn busy(&self) -> MutexGuard<'_, HashMap<String, Option<Handle>>> {
+        self.busy.lock().expect("nothing panics with the lock")
+    }
+
+    pub(crate) fn has(&self, id: &str) -> bool {
+        self.busy().contains_key(id)
+    }
+
+    pub(crate) fn handle(&self, id: &str) -> Option<Handle> {
+        self.busy().get(id)?.clone()
+    }
+
+    /// Says that the queue may have changed.
+    pub(crate) fn wake(&self) {
+        self.change.notify_one();
+    }
+}
+
+/// Ends when the daemon is stopping and its last run has stopped.
+pub(crate) async fn dispatch(daemon: &Arc<Daemon>) {
+    let (workers, limit) = (&daemon.workers, daemon.options.max_runs);
+    while !daemon.stopping.is_cancelled() {
+        // A run that ends during the query would still be in its answer.
+        let before: Vec<_> = workers.busy().keys().cloned().collect();
+        match daemon.read(move |store| Ok(store.due_runs(limit)?)).await {
+            Ok(due) => {
+                let waiting = due.into_iter().filter(|id| !before.contains(id));
+                waiting.take(limit - before.len()).for_each(|id| start(daemon, id));
+            }
+            Err(error) => {
+                (daemon.tell)(News::Warning(error.to_string()));
+                tokio::time::sleep(RESPITE).await;
+            }
+        }
+        let _ = tokio::time::timeout(TICK, workers.change.notified()).await;
+    }
+    while !workers.busy().is_empty() {
+        for handle in workers.busy().values().flatten() {
+            handle.park();
+            if daemon.hurrying.is_cancelled() {
+                handle.cancel();
+            }
+        }
+        tokio::time::sleep(MOMENT).await;
+    }
+}
+
+fn start(daemon: &Arc<Daemon>, id: String) {
+    daemon.workers.busy().insert(id.clone(), None);
+    let slot = Slot { daemon: daemon.clone(), id };
+    if let Err(error) = thread::Builder::new().spawn(move || slot.work()) {
+        (daemon.tell)(News::Warning(format!("a run has to wait for a thread: {error}")));
+    }
+}
+
+/// A run's place among the workers, which it gives up even if it panics.
+struct Slot {
+    daemon: Arc<Daemon>,
+    id: String,
+}
+
+impl Slot {
+    fn work(self) {
+        let Self { daemon, id } = &self;
+        if let Err(reason) = self.drive() {
+            (daemon.tell)(News::Warning(format!("run {id}: {reason}")));
+            if !daemon.store().run(id).is_ok_and(|run| run.status.has_ended()) {
+                thread::sleep(RESPITE);
+            }
+        }
+        let daemon = daemon.clone();
+        drop(self);
+        daemon.workers.wake();
+    }
+
+    fn drive(&self) -> Result<(), String> {
+        let Self { daemon, id } = self;
+        let run = Run::take_up(&daemon.options.directory, id).map_err(|it| it.in_one_line())?;
+        daemon.workers.busy().insert(id.clone(), Some(run.handle()));
+        let observer = |event: Event| {
+            if daemon.events.receiver_count() > 0 {
+                // This never waits: a reader that is too far behind loses the oldest events.
+                Frame::all_of(&event.for_logs(), daemon.stopping.is_cancelled())
+                    .into_iter()
+                    .for_each(|frame| drop(daemon.events.send(Arc::new(frame))));
+            }
+        };
+        block_on(run.drive(true, &observer)).map(drop).map_err(|error| error.to_string())
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        // It would be taken up again, and panic again, for ever.
+        if thread::panicking() {
+            let _ = Run::shelve(&self.daemon.options.directory, &self.id);
+        }
+        self.daemon.workers.busy().remove(&self.id);
+    }
+}
