@@ -6,6 +6,7 @@ mod support;
 
 mod bernstein;
 mod catalog;
+mod daemon;
 mod debugging;
 mod diagrams;
 mod durability;

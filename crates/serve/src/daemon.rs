@@ -24,7 +24,7 @@ const EVENT_BACKLOG: usize = 1024;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Between two looks at a run that is passing to or from a thread.
-pub(crate) const MOMENT: Duration = Duration::from_millis(10);
+const MOMENT: Duration = Duration::from_millis(10);
 
 pub(crate) struct Daemon {
     pub(crate) options: Options,
@@ -146,10 +146,12 @@ impl Daemon {
             match self.workers.handle(id) {
                 Some(handle) => drop(handle.answer(Some(step), text).await),
                 None => {
-                    self.at_rest(id, move |directory, id| {
+                    let (daemon, answered) = (self.clone(), Frame::of_answer(question));
+                    let record = move |directory: &Path, id: &str| {
                         Run::enqueue_with_answer(directory, id, step, &text)
-                    })
-                    .await?;
+                            .map(|()| daemon.broadcast(answered))
+                    };
+                    self.at_rest(id, record).await?;
                 }
             }
             wait_a_moment(since).await?;
@@ -184,21 +186,38 @@ impl Daemon {
     /// The first time, runs stop at their next step. The second time, at once.
     pub(crate) fn ask_to_stop(&self) {
         if self.stopping.is_cancelled() {
-            return self.hurrying.cancel();
+            return self.stop_at_once();
         }
         self.stopping.cancel();
         self.announce("shutdown_requested");
+        self.pass_on_stop();
         (self.tell)(News::Note("Stopping. Unfinished runs go on at the next start.".into()));
     }
 
     pub(crate) fn stop_at_once(&self) {
-        self.ask_to_stop();
         self.hurrying.cancel();
+        if self.stopping.is_cancelled() { self.pass_on_stop() } else { self.ask_to_stop() }
+    }
+
+    pub(crate) fn pass_on_stop(&self) {
+        if self.stopping.is_cancelled() {
+            for handle in self.workers.handles() {
+                handle.park();
+                if self.hurrying.is_cancelled() {
+                    handle.cancel();
+                }
+            }
+        }
     }
 
     pub(crate) fn announce(&self, kind: &str) {
+        self.broadcast(Frame::plain(json!({ "type": kind })));
+    }
+
+    /// This never waits: a reader that is too far behind loses the oldest events.
+    pub(crate) fn broadcast(&self, frame: Frame) {
         // There may be nobody listening.
-        let _ = self.events.send(Arc::new(Frame::plain(json!({ "type": kind }))));
+        let _ = self.events.send(Arc::new(frame));
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
-use waypost_executor::store::{RunRecord, RunStatus, StepRecord};
+use waypost_executor::store::{QuestionRecord, RunRecord, RunStatus, StepRecord};
 use waypost_executor::{Ending, Event, EventKind, StepKind, StepStatus, Stream};
 
 /// In bytes. Longer output is sent in pieces, so that a backlog of events has a known size.
@@ -23,7 +24,7 @@ impl Frame {
         Self { json: body.to_string(), run_id: None, step: None, is_final: false }
     }
 
-    fn new(run_id: &str, time: jiff::Timestamp, mut body: Value) -> Self {
+    fn new(run_id: &str, time: Timestamp, mut body: Value) -> Self {
         (body["WorkflowID"], body["Timestamp"]) = (json!(run_id), json!(time));
         Self { run_id: Some(run_id.into()), ..Self::plain(body) }
     }
@@ -110,6 +111,15 @@ impl Frame {
             frames.extend(bodies.into_iter().map(|body| Self::new(run_id, time, body)));
         }
         frames
+    }
+
+    /// For an answer that is recorded while its run is paused, and so cannot tell of it.
+    pub(crate) fn of_answer(question: &QuestionRecord) -> Self {
+        let QuestionRecord { run_id, step, name, agent, .. } = question;
+        let (step, status) = (*step, StepStatus::Succeeded);
+        let body =
+            StepName { step, name, agent, kind: StepKind::Question }.ended(status, None, 0.0);
+        Self { step: Some((step, status)), ..Self::new(run_id, Timestamp::now(), body) }
     }
 
     pub(crate) fn of_ending(run: &RunRecord) -> Self {

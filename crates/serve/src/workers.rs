@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use waypost_executor::{Event, Handle, Run, block_on};
 
 use crate::News;
-use crate::daemon::{Daemon, MOMENT};
+use crate::daemon::Daemon;
 use crate::events::Frame;
 
 /// How soon an expired question is noticed.
@@ -38,6 +38,10 @@ impl Workers {
         self.busy().get(id)?.clone()
     }
 
+    pub(crate) fn handles(&self) -> Vec<Handle> {
+        self.busy().values().flatten().cloned().collect()
+    }
+
     /// Says that the queue may have changed.
     pub(crate) fn wake(&self) {
         self.change.notify_one();
@@ -63,13 +67,7 @@ pub(crate) async fn dispatch(daemon: &Arc<Daemon>) {
         let _ = tokio::time::timeout(TICK, workers.change.notified()).await;
     }
     while !workers.busy().is_empty() {
-        for handle in workers.busy().values().flatten() {
-            handle.park();
-            if daemon.hurrying.is_cancelled() {
-                handle.cancel();
-            }
-        }
-        tokio::time::sleep(MOMENT).await;
+        workers.change.notified().await;
     }
 }
 
@@ -78,6 +76,7 @@ fn start(daemon: &Arc<Daemon>, id: String) {
     let slot = Slot { daemon: daemon.clone(), id };
     if let Err(error) = thread::Builder::new().spawn(move || slot.work()) {
         (daemon.tell)(News::Warning(format!("a run has to wait for a thread: {error}")));
+        thread::sleep(RESPITE);
     }
 }
 
@@ -96,21 +95,17 @@ impl Slot {
                 thread::sleep(RESPITE);
             }
         }
-        let daemon = daemon.clone();
-        drop(self);
-        daemon.workers.wake();
     }
 
     fn drive(&self) -> Result<(), String> {
         let Self { daemon, id } = self;
         let run = Run::take_up(&daemon.options.directory, id).map_err(|it| it.in_one_line())?;
         daemon.workers.busy().insert(id.clone(), Some(run.handle()));
+        daemon.pass_on_stop();
         let observer = |event: Event| {
             if daemon.events.receiver_count() > 0 {
-                // This never waits: a reader that is too far behind loses the oldest events.
-                Frame::all_of(&event.for_logs(), daemon.stopping.is_cancelled())
-                    .into_iter()
-                    .for_each(|frame| drop(daemon.events.send(Arc::new(frame))));
+                let frames = Frame::all_of(&event.for_logs(), daemon.stopping.is_cancelled());
+                frames.into_iter().for_each(|frame| daemon.broadcast(frame));
             }
         };
         block_on(run.drive(true, &observer)).map(drop).map_err(|error| error.to_string())
@@ -124,5 +119,6 @@ impl Drop for Slot {
             let _ = Run::shelve(&self.daemon.options.directory, &self.id);
         }
         self.daemon.workers.busy().remove(&self.id);
+        self.daemon.workers.wake();
     }
 }

@@ -64,6 +64,14 @@ impl Background {
         Self { child: command.stdout(stdout.reopen().unwrap()).spawn().unwrap(), stdout, stderr }
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub(crate) fn stdout(&self) -> String {
+        text_of(&self.stdout)
+    }
+
     pub(crate) fn has_ended(&mut self) -> bool {
         self.child.try_wait().unwrap().is_some()
     }
@@ -91,7 +99,7 @@ impl Background {
         self.finish()
     }
 
-    fn signal(&mut self, signal: Signal) {
+    pub(crate) fn signal(&mut self, signal: Signal) {
         // Once it has been waited for, its id may be another's.
         if !self.has_ended() {
             kill_process(Pid::from_child(&self.child), signal).unwrap();
