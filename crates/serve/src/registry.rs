@@ -1,6 +1,6 @@
 //! The workflows on offer, and how an order for one becomes a launch.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use waypost_executor::{Checked, Error, Launch, Place};
 use waypost_formats::parameters::Parameter;
 use waypost_formats::raymond::{Backend, Input, InputMode, Manifest, Target};
-use waypost_formats::{Model, Platform, Workflow};
+use waypost_formats::{Disk, Files, Model, PathKind, Platform, Workflow, may_be_workflow};
 use waypost_settings::Lookup;
 
 use crate::Options;
@@ -75,17 +75,16 @@ impl Registry {
         let (lookup, mut entries) = (Lookup::new(&options.directory), BTreeMap::new());
         for root in &options.roots {
             let found = lookup.workflows(root, Some(2)).map_err(Error::from)?;
-            let files = fs::read_dir(root)?.flatten().map(|file| file.path());
-            let zips = files.filter(|path| path.extension().is_some_and(|it| it == "zip"));
-            for path in found.map(|workflow| workflow.path).chain(zips) {
-                // Any folder of scripts reads as a Raymond scope, so one must ask to be offered.
-                let entry = (path.parent() == Some(root)).then(|| Entry::load(&path, &lookup).ok());
-                let is_meant = |it: &Entry| {
-                    it.format != "raymond"
-                        || it.manifest.exists
-                        || it.error.is_some() && path.is_file()
+            let evident: HashSet<_> = found.map(|workflow| workflow.path).collect();
+            for child in fs::read_dir(root)? {
+                let path = child?.path();
+                let entry = match evident.contains(&path) {
+                    true => Entry::load(&path, &lookup).ok(),
+                    false => Entry::load_doubtful(&path, &lookup),
                 };
-                entries.extend(entry.flatten().filter(is_meant).map(|it| (it.id.clone(), it)));
+                // Any folder of scripts reads as a Raymond scope, so one must ask to be offered.
+                let is_meant = |it: &Entry| !path.is_dir() || it.manifest.exists;
+                entries.extend(entry.filter(is_meant).map(|it| (it.id.clone(), it)));
             }
         }
         let entries = Arc::new(entries);
@@ -118,6 +117,23 @@ impl Entry {
         };
         entry.describe(workflow);
         Ok(entry)
+    }
+
+    /// For what a search passes over: a zip, or a file too broken to show its format.
+    fn load_doubtful(path: &Path, lookup: &Lookup) -> Option<Self> {
+        let load = || {
+            let is_excluded = lookup.settings_of(path, &Disk).ok()?.excludes(path, PathKind::File);
+            Self::load(path, lookup).ok().filter(|_| !is_excluded)
+        };
+        let is_torn = |entry: &Self| entry.findings.iter().any(|it| it["rule"] == "yaml-syntax");
+        match path.extension()?.to_str()? {
+            "zip" => load().filter(|entry| entry.manifest.exists),
+            // Many tools have `steps`.
+            "yaml" | "yml" if may_be_workflow(&Disk.source(path).ok()?.text) => {
+                load().filter(|entry| entry.format != "rig" || is_torn(entry))
+            }
+            _ => None,
+        }
     }
 
     pub(crate) fn reloaded(&self, options: &Options) -> Result<Self> {

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Daemon, HELD, QUICK, SERVE, each};
 use crate::support::{Finished, Project};
 
-const RIG: &str = "name: Rigged\ndescription: Notes things\nsteps:\n  - {name: note, shell: 'echo $WORD ${env.WORD} > rig'}\n";
+const RIG: &str = "name: Rigged\ndescription: Notes things\nsteps:\n  - {name: note, command: 'echo $WORD ${env.WORD} > rig'}\n";
 const BERNSTEIN: &str =
     "name: graph\ndescription: d\nnodes:\n  - {id: note, command: echo $WORD > bernstein}\n";
 

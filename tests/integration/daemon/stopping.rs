@@ -41,7 +41,9 @@ fn a_parked_graph_or_list_goes_on_where_it_stopped() {
         format!(
             "name: a\ndescription: d\nnodes:\n- {{id: a, command: {first}}}\n- {{id: b, depends_on: [a], command: {second}}}"
         ),
-        format!("name: a\nsteps:\n- {{name: a, shell: {first}}}\n- {{name: b, shell: {second}}}"),
+        format!(
+            "name: a\nsteps:\n- {{name: a, command: {first}}}\n- {{name: b, command: {second}}}"
+        ),
     ] {
         let project = Project::with("flow.yaml", &workflow);
         let (mut daemon, run) = holding(&project);
