@@ -38,6 +38,9 @@ impl Run {
         text: &str,
     ) -> Result<(), Error> {
         let (journal, before) = open_unfinished(directory, id)?;
+        if journal.open_question(Some(step))?.is_none() {
+            return Err(format!("run `{id}` has had that question answered").into());
+        }
         // In this order a crash in between leaves the question open, and the run not stranded.
         journal.enqueue(&Launch { is_served: true, ..before.launch })?;
         Self::record_answer(&journal, Some(step), text)

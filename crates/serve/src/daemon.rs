@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use serde_json::json;
 use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
-use waypost_executor::store::{QuestionRecord, RunRecord, Store, StoreError, Tenancy};
+use waypost_executor::store::{Ownership, QuestionRecord, RunRecord, Store, StoreError};
 use waypost_executor::{Error, Plan, Run};
 
 use crate::events::Frame;
@@ -41,12 +41,12 @@ pub(crate) struct Daemon {
     /// They have all stopped.
     pub(crate) closed: CancellationToken,
     store: Mutex<Store>,
-    _tenancy: Tenancy,
+    _ownership: Ownership,
 }
 
 impl Daemon {
     pub(crate) fn open(options: Options, tell: Box<dyn Fn(News) + Send + Sync>) -> Result<Self> {
-        let (store, tenancy) = Store::for_daemon(&options.directory)?;
+        let (store, ownership) = Store::for_daemon(&options.directory)?;
         Ok(Self {
             options,
             tell,
@@ -58,7 +58,7 @@ impl Daemon {
             hurrying: CancellationToken::new(),
             closed: CancellationToken::new(),
             store: Mutex::new(store),
-            _tenancy: tenancy,
+            _ownership: ownership,
         })
     }
 

@@ -12,6 +12,7 @@ use waypost_executor::{Checked, Error, Launch, Place};
 use waypost_formats::parameters::Parameter;
 use waypost_formats::raymond::{Backend, Input, InputMode, Manifest, Target};
 use waypost_formats::{Disk, Files, Model, PathKind, Platform, Workflow, may_be_workflow};
+use waypost_lint::{Finding, Severity};
 use waypost_settings::Lookup;
 
 use crate::Options;
@@ -100,11 +101,17 @@ pub(crate) fn id_of(workflow: &Path) -> String {
 impl Entry {
     fn load(path: &Path, lookup: &Lookup) -> Result<Self> {
         let target = Target { scope: path.to_owned(), state: None };
-        let checked = match Checked::load(&target, Platform::default(), lookup) {
+        let mut checked = match Checked::load(&target, Platform::default(), lookup) {
             Ok(checked) => checked,
             Err(Error::Refused(checked)) => *checked,
             Err(error) => return Err(error.into()),
         };
+        checked.findings.retain(|finding| finding.severity > Severity::Info);
+        // The command line can name a state to begin at, and a launch here cannot.
+        for finding in &mut checked.findings {
+            finding.is_fatal |=
+                finding.rule.ends_with("-entry-point") && finding.severity == Severity::Error;
+        }
         let workflow = &checked.workflow;
         let mut entry = Self {
             id: id_of(path),
@@ -223,7 +230,7 @@ impl Entry {
 
 fn findings(Checked { workflow, findings }: &Checked) -> Vec<Value> {
     let places = Place::of(workflow, findings.iter().map(|finding| finding.location));
-    let describe = |(finding, place): (&waypost_lint::Finding, Place)| {
+    let describe = |(finding, place): (&Finding, Place)| {
         json!({
             "rule": finding.rule,
             "severity": finding.severity,

@@ -19,6 +19,7 @@ fn a_roots_own_workflows_are_offered_and_an_invalid_one_says_why() {
         .write("b/same.yaml", format!("name: Late\nrequires_human_input: 'true'\nstates:{QUICK}"));
     project.write("a/broken.yaml", "states:\n  START: {prompt: a, sh: b}\n");
     project.write("a/torn.yaml", "states:\n  START: {sh: [\n");
+    project.write("a/aimless.yaml", "states:\n  A: {prompt: <result>x</result>}\n");
     project.write("a/rig.yaml", RIG);
     project.write("a/other.yaml", "unrelated: true\n");
     project.write_states("a/deep/flow.yaml", QUICK);
@@ -32,12 +33,21 @@ fn a_roots_own_workflows_are_offered_and_an_invalid_one_says_why() {
     }
     zip.finish().unwrap();
     let daemon = Daemon::start(&project, &["--root", "a", "--root", "b"]);
-    let ids = ["broken.yaml", "folder", "packed.zip", "rig.yaml", "same.yaml", "torn.yaml"];
+    let ids = [
+        "aimless.yaml",
+        "broken.yaml",
+        "folder",
+        "packed.zip",
+        "rig.yaml",
+        "same.yaml",
+        "torn.yaml",
+    ];
     assert_eq!(each(&daemon.get("/workflows"), "id"), ids);
     let same = daemon.get("/workflows/same.yaml");
     assert_eq!((&same["name"], &same["requires_human_input"]), (&json!("Late"), &json!(true)));
     assert_eq!(daemon.get("/workflows/rig.yaml")["description"], "Notes things");
     assert_eq!(daemon.get("/workflows/broken.yaml")["findings"][0]["line"], 2);
+    daemon.process.wait_for_stderr("aimless.yaml cannot be launched");
     daemon.process.wait_for_stderr("broken.yaml cannot be launched");
     daemon.post("/runs", json!({ "workflow_id": "broken.yaml" })).refuses(400, "broken.yaml:2");
     project.write_states("b/new.yaml", QUICK);

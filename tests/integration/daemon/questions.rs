@@ -115,3 +115,19 @@ fn the_command_line_can_answer_the_daemons_run() {
     project.waypost(&["resume", &run[6..], "--input", "hi"]).exits(0);
     assert_eq!(daemon.get(&run)["result"], "heard hi");
 }
+
+#[test]
+fn a_question_in_a_store_of_the_first_version_can_be_answered() {
+    let project = Project::with_states(APPROVAL);
+    project.run(&[]).exits(2);
+    let to_first_version = "
+        DROP INDEX runs_by_status; DROP INDEX open_questions; PRAGMA user_version = 1;
+        UPDATE steps SET details = NULL WHERE kind = 'question';
+        UPDATE runs SET launch = json_remove(launch, '$.is_served', '$.has_environment', '$.workflow_id');
+        UPDATE checkpoints SET snapshot = json_remove(snapshot, '$.phase.asking.uploads')";
+    let store = rusqlite::Connection::open(project.path(".waypost/runs.db")).unwrap();
+    store.execute_batch(to_first_version).unwrap();
+    let daemon = Daemon::start(&project, &[]);
+    daemon.answer("/runs/r", "late");
+    assert_eq!(daemon.until("/runs/r", "completed")["result"], "heard late");
+}

@@ -1,14 +1,31 @@
 //! A run has one owner at a time. Ownership is a file lock, so it ends with the process.
 
 use std::fs::{self, File, TryLockError};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
 use super::{Store, StoreError};
 
-pub(super) struct Ownership {
+pub struct Ownership {
     _lock: File,
+}
+
+impl Ownership {
+    /// None if another has it.
+    pub(super) fn take(path: &Path) -> Result<Option<Self>, StoreError> {
+        let file = File::options().create(true).append(true).open(path);
+        let file = file.map_err(StoreError::from_io(path))?;
+        // A process that only looks holds the lock too, but for no more than an instant.
+        for _ in 0..25 {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(Self { _lock: file })),
+                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(10)),
+                Err(TryLockError::Error(error)) => return Err(StoreError::from_io(path)(error)),
+            }
+        }
+        Ok(None)
+    }
 }
 
 impl Store {
@@ -17,19 +34,9 @@ impl Store {
     }
 
     pub(super) fn take_ownership(&self, run: i64, id: &str) -> Result<Ownership, StoreError> {
-        let path = self.lock_path(run);
-        let file =
-            fs::create_dir_all(self.folder.join("owners")).and_then(|()| File::create(&path));
-        let file = file.map_err(StoreError::from_io(&path))?;
-        // A process that only looks holds the lock too, but for no more than an instant.
-        for _ in 0..25 {
-            match file.try_lock() {
-                Ok(()) => return Ok(Ownership { _lock: file }),
-                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(10)),
-                Err(TryLockError::Error(error)) => return Err(StoreError::from_io(&path)(error)),
-            }
-        }
-        Err(StoreError::Owned(id.to_owned()))
+        let folder = self.folder.join("owners");
+        fs::create_dir_all(&folder).map_err(StoreError::from_io(&folder))?;
+        Ownership::take(&self.lock_path(run))?.ok_or_else(|| StoreError::Owned(id.to_owned()))
     }
 
     pub(super) fn is_owned(&self, run: i64) -> bool {

@@ -1,28 +1,17 @@
 //! A daemon's queue. It is nothing but rows, so a run that waits costs no memory and outlives the
 //! process.
 
-use std::fs::{File, TryLockError};
 use std::path::Path;
 
 use super::columns::Millis;
-use super::{Store, StoreError};
-
-/// Makes a process the project's only daemon, until it is dropped.
-pub struct Tenancy {
-    _lock: File,
-}
+use super::{Ownership, Store, StoreError};
 
 impl Store {
-    pub fn for_daemon(directory: &Path) -> Result<(Self, Tenancy), StoreError> {
+    /// Makes this process the project's only daemon, for as long as it keeps the ownership.
+    pub fn for_daemon(directory: &Path) -> Result<(Self, Ownership), StoreError> {
         let store = Self::create(directory)?;
-        let path = store.folder.join("daemon.lock");
-        let file = File::options().create(true).append(true).open(&path);
-        let file = file.map_err(StoreError::from_io(&path))?;
-        match file.try_lock() {
-            Ok(()) => Ok((store, Tenancy { _lock: file })),
-            Err(TryLockError::WouldBlock) => Err(StoreError::Served),
-            Err(TryLockError::Error(error)) => Err(StoreError::from_io(&path)(error)),
-        }
+        let ownership = Ownership::take(&store.folder.join("daemon.lock"))?;
+        Ok((store, ownership.ok_or(StoreError::Served)?))
     }
 
     /// The ids of the daemon's runs that have work to do: those under way or cut short, those with

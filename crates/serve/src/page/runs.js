@@ -41,7 +41,8 @@ export function runs({ main, id, list, signal }) {
 function showRun(main, id, signal) {
   const [title, status, button] = [h("h1", {}), h("span", { role: "status" }), h("button", {})];
   const [facts, outcome] = [h("p", { className: "muted" }), h("pre", { tabIndex: 0 })];
-  const [cards, progress] = [box("questions"), new Progress(id)];
+  const cards = box("questions");
+  const progress = new Progress(id, cards);
   let [wasActive, isFollowed] = [true, false];
   const act = async () => {
     if (wasActive) {
@@ -54,7 +55,7 @@ function showRun(main, id, signal) {
   const heading = box("row", title, status, form(act, button));
   return async (questions) => {
     const run = /** @type {Run} */ (await json(path`/runs/${id}`));
-    if (!main.children.length) main.append(heading, facts, outcome, cards, progress.element);
+    if (!main.children.length) main.append(heading, facts, outcome, progress.element);
     // The stream ends with the run, which may then be resumed.
     if (isActive(run) && !wasActive) isFollowed = false;
     wasActive = isActive(run);
@@ -103,11 +104,16 @@ class Progress {
   #nodes = new Map();
   /** @type {Map<number, {section: HTMLElement, heading: HTMLElement, text: HTMLElement}>} */
   #steps = new Map();
-  element = box("panes", this.#graph, this.#output);
+  /** @type {Map<number, RunEvent>} The starts of the steps that have not ended. */
+  #open = new Map();
 
-  /** @param {string} id */
-  constructor(id) {
+  /**
+   * @param {string} id
+   * @param {HTMLElement} questions Go above the output.
+   */
+  constructor(id, questions) {
     this.#id = id;
+    this.element = box("panes progress", this.#graph, box("column", questions, this.#output));
   }
 
   /**
@@ -116,6 +122,7 @@ class Progress {
    */
   async follow(signal) {
     let last;
+    await this.#draw();
     for await (const batch of events(path`/runs/${this.#id}/output`, signal)) {
       if (!last && batch.length) this.#clear();
       if (batch.some(({ StateName }) => StateName && !this.#nodes.has(StateName)))
@@ -131,6 +138,7 @@ class Progress {
 
   #clear() {
     this.#steps.clear();
+    this.#open.clear();
     this.#output.replaceChildren();
     this.#viewer.clearStatuses();
   }
@@ -147,6 +155,12 @@ class Progress {
 
   /** @param {RunEvent} event */
   #apply({ type, Step, StateName, StateType, Status, ErrorMessage, CostUSD, ...event }) {
+    if (type === "workflow_paused" && Status !== "queued") {
+      this.#open.forEach((start) => this.#apply({ ...start, Status: "interrupted" }));
+    } else if (Step && StateName) {
+      if (Status) this.#open.delete(Step);
+      else this.#open.set(Step, { type, Step, StateName, StateType });
+    }
     const text = event.Stdout ?? event.Stderr ?? event.Message ?? event.Detail ?? event.Content;
     const missed = type === "events_missed" ? "[some output was missed]\n" : undefined;
     if (Step === undefined && !text && !missed) return;
