@@ -87,5 +87,5 @@ fn a_thousand_runs_survive_a_kill_in_flat_memory() {
          none queued: {none_queued:?}\nall queued: {all_queued:?}\npeak KiB by 200 runs: {peaks:?}",
         began.elapsed()
     );
-    assert!(all_queued.kibibytes < none_queued.kibibytes * 3 / 2 && peaks[3] < peaks[0] * 3 / 2);
+    assert!(all_queued.kibibytes < none_queued.kibibytes * 6 / 5 && peaks[3] < peaks[0] * 6 / 5);
 }
