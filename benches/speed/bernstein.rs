@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::shapes::Step;
+
 const HEADER: &str = "name: generated\ndescription: Plans, builds and reviews.\nnodes:\n";
 const STAGES: [&str; 5] = ["plan", "build", "test", "review", "report"];
 
@@ -66,10 +68,15 @@ fn body(index: usize) -> String {
     }
 }
 
-/// Commands that do nothing, each after the one before. The last prints `done`.
+pub(crate) fn linked(steps: &[Step]) -> String {
+    let node = |step: &Step| format!("  - id: {}\n    agent: docs\n{}", step.name, step.as_yaml());
+    HEADER.to_owned() + &steps.iter().map(node).collect::<String>()
+}
+
 pub(crate) fn chain(commands: usize) -> String {
-    let command = |index| if index + 1 < commands { "true" } else { "echo done" }.to_owned();
-    HEADER.to_owned() + &nodes_in_a_row("step", (0..commands).map(command))
+    let nodes = nodes_in_a_row("step", (1..commands).map(|_| "true".to_owned()));
+    let last = format!("depends_on: [step-{}], command: 'echo >> laps; echo done'", commands - 2);
+    format!("{HEADER}{nodes}  - {{id: last, {last}}}\n")
 }
 
 const CHAINS: usize = 4;

@@ -1,109 +1,126 @@
-//! The language server, as an editor meets it: a real process over stdio.
+//! The language server, as an editor meets it.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use url::Url;
 
-use crate::formats::Format;
+use crate::buffer::{self, Buffer, place_after};
+use crate::formats::{FORMATS, Format};
 use crate::lsp_client::LspClient;
+use crate::peers;
 use crate::scratch::Scratch;
-use crate::table::Row;
-use crate::timing::{medians, time};
+use crate::shapes::Shape;
+use crate::table::{Case, Figure, Goal};
+use crate::timing::{median, medians, time};
 
-const ROUNDS: usize = 51;
+/// The measure, its method, and a place in the answer that proves it.
+const REQUESTS: [(&str, &str, &str); 5] = [
+    ("Hover", "hover", "/contents"),
+    ("Rename", "rename", "/changes"),
+    ("Semantic tokens", "semanticTokens/full", "/data/0"),
+    ("Document symbols", "documentSymbol", "/0/name"),
+    ("Lenses", "codeLens", "/0/command"),
+];
 
-pub(crate) fn measure(format: &Format, clean: &str) -> Vec<Row> {
-    let text = &[clean, format.fault].concat();
-    let scratch = Scratch::with(format.file, text);
-    let open = || Buffer::open(&scratch, format, text);
-    let row = |name: &str, took| Row::new(format!("{}: {name}", format.name), took);
-    let keystroke = |name: &str, press: &mut dyn FnMut() -> Duration| {
-        let [took, pass] = medians(ROUNDS, [press, &mut || time(|| (format.bare_pass)(text)).0]);
-        row(name, took).against("bare pass", pass).target(3.0)
-    };
-    let mut buffer = open();
+/// What both servers are measured on, and by how much ours should win.
+const CONTESTS: [(&str, f64); 4] = [
+    ("Server start to diagnostics", 30.0),
+    ("Keystroke to diagnostics", 30.0),
+    ("Completion", 30.0),
+    ("Server's peak memory", 8.0),
+];
 
-    let prose = place_after(text, format.before_prose);
-    let valid = keystroke("keystroke to diagnostics", &mut || {
-        let (took, findings) = time(|| buffer.insert(&prose, "x"));
-        assert_eq!(findings, 1, "the text should stay valid");
-        took
-    });
+pub(crate) fn measure(case: Case<'_>) {
+    let (format, text) = (case.format, case.text() + case.format.fault);
+    let scratch = project(format, &text);
+    let name = place_after(&text, format.before_name);
+    let ours = contest(&scratch, format, &text, &name, &|| buffer::waypost(&scratch));
+    let theirs = case.meets_peers().then(|| peer(case)).flatten();
+    for (index, ((measure, times), &figure)) in CONTESTS.into_iter().zip(&ours).enumerate() {
+        case.record(measure, figure);
+        if let Some(theirs) = &theirs {
+            let peer = ("yaml-language-server", theirs[index]);
+            case.compare((measure, figure), peer, Goal::Better(times));
+        }
+    }
 
-    let name = place_after(text, format.before_name);
-    let [completion] = medians(ROUNDS, [&mut || time(|| buffer.complete(&name)).0]);
+    let mut buffer = Buffer::open(buffer::waypost(&scratch), &scratch, format.file, &text);
+    assert!(case.shape != Shape::Mixed || buffer.diagnostics.len() == 1, "only the planted fault");
+    // A misspelt name has nothing to show or to rename.
+    for (measure, method, proof) in &REQUESTS[if case.shape == Shape::Errors { 2 } else { 0 }..] {
+        case.record(measure, median(|| buffer.ask(method, &name, proof)));
+    }
 
-    let mut key = place_after(text, format.before_key);
-    buffer.fault_check = format.syntax_check.unwrap_or(format.fault_check);
-    buffer.insert(&key, &format!("{}\n", format.half_typed));
+    let mut key = place_after(&text, format.before_key);
+    buffer.last_line = buffer.last_line.filter(|_| format.syntax_check.is_none());
+    buffer.replace(&key, &key, &format!("{}\n", format.half_typed));
     key["character"] = format.half_typed.len().into();
-    let half_typed = keystroke("the same, on a half-typed line", &mut || {
-        let (took, findings) = time(|| buffer.insert(&key, "x"));
-        assert!(findings > 1 || format.syntax_check.is_some(), "the line should be an error");
-        took
+    case.record("Keystroke on a half-typed line", median(|| buffer.replace(&key, &key, "x")));
+    let is_the_error = |it: &Value| match format.syntax_check {
+        Some(code) => it["code"] == code,
+        None => it["range"]["start"]["line"] == key["line"],
+    };
+    assert!(buffer.diagnostics.iter().any(is_the_error), "the line should be an error");
+}
+
+/// ShellCheck would work in the background of every measure, if it is installed.
+fn project(format: &Format, text: &str) -> Scratch {
+    let scratch = Scratch::with(format.file, text);
+    scratch.write("waypost.toml", "[rules]\nshellcheck = \"off\"\n");
+    scratch
+}
+
+/// It reads no Ruby, so Roast is held to what it does with Raymond. It completes only keys.
+fn peer(case: Case<'_>) -> Option<Vec<Figure>> {
+    let format = if case.format.is_yaml() { case.format } else { &FORMATS[0] };
+    let text = (format.generate)(case.size) + format.fault;
+    let (scratch, mut key) = (project(format, &text), place_after(&text, format.before_key));
+    key["character"] = 4.into();
+    let start = || buffer::yaml_language_server(&scratch, format);
+    (peers::has("yaml-language-server") && peers::has("unshare"))
+        .then(|| contest(&scratch, format, &text, &key, &start))
+}
+
+/// The figures of [`CONTESTS`].
+fn contest(
+    scratch: &Scratch,
+    format: &Format,
+    text: &str,
+    complete_at: &Value,
+    start: &dyn Fn() -> LspClient,
+) -> Vec<Figure> {
+    let open = || Buffer::open(start(), scratch, format.file, text);
+    let started = median(|| time(open).0);
+    let (mut buffer, prose) = (open(), place_after(text, format.before_prose));
+    let mut complete = || buffer.ask("completion", complete_at, "/items/0");
+    let [completion] = medians(5, [&mut complete]);
+    let [keystroke] = medians(5, [&mut || buffer.replace(&prose, &prose, "x\n      ")]);
+    let times = [started, keystroke, completion].map(Figure::from);
+    times.into_iter().chain(buffer.memory("VmHWM:")).collect()
+}
+
+pub(crate) fn many_edits(case: Case<'_>) {
+    let (format, text) = (case.format, case.text() + case.format.fault);
+    let scratch = project(format, &text);
+    let mut buffer = Buffer::open(buffer::waypost(&scratch), &scratch, format.file, &text);
+    let start = place_after(&text, format.before_prose);
+    let mut end = start.clone();
+    end["character"] = (start["character"].as_u64().unwrap() + 4).into();
+    let [early, late] = [0..1000, 1000..10_000].map(|edits| {
+        edits.for_each(|edit| _ = buffer.replace(&start, &end, &format!("{edit:04}")));
+        buffer.memory("VmRSS:")
     });
-
-    let [start] = medians(ROUNDS, [&mut || time(open).0]);
-    vec![
-        valid,
-        half_typed,
-        row("completion", completion),
-        row("server start to diagnostics", start),
-    ]
+    if let Some((early, late)) = early.zip(late) {
+        let late = ("Server's memory after 10,000 edits", late);
+        case.compare(late, ("that after 1,000", early), Goal::Within(1.1));
+    }
 }
 
-/// Near the middle, where an edit is as far as can be from either end.
-fn place_after(text: &str, marker: &str) -> Value {
-    let starts = text.match_indices(marker).map(|(start, _)| start);
-    let start = starts.min_by_key(|start| start.abs_diff(text.len() / 2)).expect("the marker");
-    let before = &text[..start + marker.len()];
-    let column = before.rsplit('\n').next().unwrap().encode_utf16().count();
-    json!({"line": before.matches('\n').count(), "character": column})
-}
-
-/// A server with one open file. Every set of its diagnostics must hold the fault in the last line.
-struct Buffer {
-    client: LspClient,
-    uri: String,
-    version: u32,
-    fault_check: &'static str,
-}
-
-impl Buffer {
-    fn open(scratch: &Scratch, format: &Format, text: &str) -> Self {
-        let mut client = LspClient::start(&mut scratch.waypost(&["lsp"]));
-        client.initialize(json!({"capabilities": {}}));
-        let uri = String::from(Url::from_file_path(scratch.path(format.file)).unwrap());
-        let document = json!({"uri": uri, "languageId": "", "version": 1, "text": text});
-        client.notify("textDocument/didOpen", json!({"textDocument": document}));
-        let mut buffer = Self { client, uri, version: 1, fault_check: format.fault_check };
-        buffer.await_diagnostics();
-        buffer
-    }
-
-    /// Gives the number of diagnostics that follow.
-    fn insert(&mut self, at: &Value, text: &str) -> usize {
-        self.version += 1;
-        let params = json!({
-            "textDocument": {"uri": self.uri, "version": self.version},
-            "contentChanges": [{"range": {"start": at, "end": at}, "text": text}],
-        });
-        self.client.notify("textDocument/didChange", params);
-        self.await_diagnostics()
-    }
-
-    fn await_diagnostics(&mut self) -> usize {
-        let is_fresh = |published: &Value| published["version"] == self.version;
-        let published = self.client.notification("textDocument/publishDiagnostics", is_fresh);
-        let diagnostics = published["diagnostics"].as_array().unwrap();
-        assert!(diagnostics.iter().any(|it| it["code"] == self.fault_check), "{published}");
-        diagnostics.len()
-    }
-
-    fn complete(&mut self, at: &Value) {
-        let params = json!({"textDocument": {"uri": self.uri}, "position": at});
-        let list = self.client.request("textDocument/completion", params).unwrap();
-        assert!(list["items"][0].is_object(), "nothing was offered at {at}");
-    }
+pub(crate) fn workspace_symbols(scratch: &Scratch) -> Duration {
+    let mut client = buffer::waypost(scratch);
+    median(|| {
+        let (took, found) = time(|| client.request("workspace/symbol", json!({"query": "plan"})));
+        assert!(found.unwrap()[100].is_object(), "every file has such a step");
+        took
+    })
 }

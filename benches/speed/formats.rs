@@ -1,9 +1,10 @@
-//! What the lint and editing measures must know of a format. A new one is a generator and an entry.
+//! What the measures must know of a format. A new one is a file of generators and an entry.
 
 use std::hint::black_box;
 
 use yaml_rust2::parser::{Event, Parser};
 
+use crate::shapes::Step;
 use crate::{bernstein, raymond, rig, roast};
 
 pub(crate) struct Format {
@@ -11,6 +12,11 @@ pub(crate) struct Format {
     pub(crate) file: &'static str,
     /// A workflow of that many steps, which lints clean.
     pub(crate) generate: fn(usize) -> String,
+    /// A workflow of prompts that refer to each other as told.
+    pub(crate) linked: fn(&[Step]) -> String,
+    /// Commands in a row. The last is `last_step`, which adds a line to `laps` and gives `done`.
+    pub(crate) chain: fn(usize) -> String,
+    pub(crate) last_step: &'static str,
     /// The least that any tool must do with the text.
     pub(crate) bare_pass: fn(&str),
     /// Appended to the workflow, it is the error `fault_check`: proof that all was analysed.
@@ -27,11 +33,20 @@ pub(crate) struct Format {
     pub(crate) syntax_check: Option<&'static str>,
 }
 
+impl Format {
+    pub(crate) fn is_yaml(&self) -> bool {
+        self.file.ends_with(".yaml")
+    }
+}
+
 pub(crate) const FORMATS: &[Format] = &[
     Format {
         name: "Raymond",
         file: "flow.yaml",
         generate: raymond::realistic,
+        linked: raymond::linked,
+        chain: raymond::chain,
+        last_step: "LAST",
         bare_pass: yaml_events,
         fault: "    timeout: soon\n",
         fault_check: "invalid-type",
@@ -45,6 +60,9 @@ pub(crate) const FORMATS: &[Format] = &[
         name: "Bernstein",
         file: "flow.yaml",
         generate: bernstein::realistic,
+        linked: bernstein::linked,
+        chain: bernstein::chain,
+        last_step: "last",
         bare_pass: yaml_events,
         fault: "    interactive: maybe\n",
         fault_check: "invalid-type",
@@ -58,6 +76,9 @@ pub(crate) const FORMATS: &[Format] = &[
         name: "Rig",
         file: "flow.yaml",
         generate: rig::realistic,
+        linked: rig::linked,
+        chain: |steps| rig::chain(steps, "true"),
+        last_step: "last",
         bare_pass: yaml_events,
         fault: "    timeout_ms: soon\n",
         fault_check: "invalid-type",
@@ -71,12 +92,15 @@ pub(crate) const FORMATS: &[Format] = &[
         name: "Roast",
         file: "flow.rb",
         generate: roast::realistic,
+        linked: roast::linked,
+        chain: roast::chain,
+        last_step: "last",
         bare_pass: ruby_tree,
         fault: "config { chat { temperature 2 } }\n",
         fault_check: "invalid-value",
         before_prose: "<<~PROMPT\n      ",
-        before_name: "my.session = chat!(:",
-        before_key: "  cmd(:check) do |my|\n",
+        before_name: "call(run: :",
+        before_key: "  chat(:plan) do |_, task|\n",
         half_typed: "    my.args = [",
         syntax_check: Some("ruby-syntax"),
     },

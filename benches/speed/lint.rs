@@ -1,48 +1,74 @@
-//! The whole `lint` process, against the least that a process could do with the file.
+//! The whole `lint` process. It must always find a fault that is planted in the last line.
 
-use std::time::Duration;
+use crate::scratch::{Scratch, time_process, time_repeating};
+use crate::shapes::Shape;
+use crate::table::{Case, Goal};
+use crate::timing::{median, medians, time};
+use crate::{peers, raymond};
 
-use crate::formats::Format;
-use crate::scratch::{Scratch, time_process};
-use crate::table::Row;
-use crate::timing::{medians, time};
+const LINT: &[&str] = &["lint", "--json", "--no-shellcheck"];
+const NO_BASH: &str = "[rules]\nshell-syntax = \"off\"\n";
 
-pub(crate) fn measure(format: &Format, text: &str) -> Vec<Row> {
-    let subject = Lint::new(format, text);
-    let [lint, pass, start] = medians(
-        51,
-        [&mut || subject.time(), &mut || time(|| (format.bare_pass)(text)).0, &mut || {
-            time_process(subject.scratch.waypost(&["--version"]), 0, "waypost")
-        }],
-    );
-    let row = Row::new(format!("{}: lint", format.name), lint);
-    vec![row.against("bare pass + process start", pass + start).target(2.0)]
+pub(crate) fn file(case: Case<'_>) {
+    let (format, text) = (case.format, case.text() + case.format.fault);
+    let scratch = Scratch::with(format.file, &text);
+    let arguments = [LINT, &[format.file]].concat();
+    let lint = || time_process(scratch.waypost(&arguments), 1, format.fault_check);
+    case.record("Lint", median(lint));
+    scratch.peak_memory(&arguments, 1).inspect(|&peak| case.record("Lint, peak memory", peak));
+    if format.name == "Raymond" && case.shape == Shape::Chain {
+        folder(case);
+    }
+    if !case.meets_peers() {
+        return;
+    }
+    case.record("The parser alone", median(|| time(|| (format.bare_pass)(&text)).0));
+    if peers::has("actionlint") {
+        for (measure, settings) in
+            [("Lint, no other checker", NO_BASH), ("Lint with `bash -n`", "")]
+        {
+            scratch.write("waypost.toml", settings);
+            let [ours, theirs] = medians(21, [&mut &lint, &mut peers::actionlint(text.len())]);
+            case.compare((measure, ours), ("actionlint", theirs), Goal::Better(3.0));
+        }
+    }
+    let chain = (format.chain)(case.size);
+    if let Some(theirs) =
+        (format.name == "Bernstein").then(|| peers::bernstein_validate(&chain)).flatten()
+    {
+        scratch
+            .write(format.file, &(chain + "  - {id: more, command: 'true', interactive: maybe}\n"));
+        let ours = ("Lint a chain of commands", median(lint).into());
+        case.compare(ours, ("`bernstein workflow validate`", theirs), Goal::Better(3.0));
+    }
 }
 
-pub(crate) struct Lint {
-    scratch: Scratch,
-    file: &'static str,
+fn folder(case: Case<'_>) {
+    let scratch = Scratch::with("flow/zz.md", "<goto>NOWHERE</goto>");
+    for (name, text) in raymond::folder(&case.shape.steps(case.size)) {
+        scratch.write(&format!("flow/{name}"), &text);
+    }
+    let lint = || time_process(scratch.waypost(&[LINT, &["flow"]].concat()), 1, "NOWHERE");
+    Case { shape: Shape::Mixed, ..case }.record("Lint a folder of states", median(lint));
 }
 
-impl Lint {
-    /// First makes sure that a fault in the last line is found, since silence proves no work.
-    pub(crate) fn new(format: &Format, text: &str) -> Self {
-        let (scratch, file) =
-            (Scratch::with(format.file, &[text, format.fault].concat()), format.file);
-        time_process(
-            scratch.waypost(&["lint", "--json", "--no-shellcheck", file]),
-            1,
-            format.fault_check,
-        );
-        scratch.write(file, text);
-        Self { scratch, file }
+/// Here the size counts files.
+pub(crate) fn repository(case: Case<'_>) {
+    let (format, scratch) = (case.format, Scratch::with("README.md", ""));
+    let text = (format.generate)(10) + format.fault;
+    for index in 0..case.size {
+        // Scripts that differ, since a checker may be spared those that it has seen.
+        let text = text.replace("make ", &format!("make -C part{index} "));
+        scratch.write(&format!("team{}/{index}-{}", index / 20, format.file), &text);
     }
-
-    pub(crate) fn time(&self) -> Duration {
-        time_process(
-            self.scratch.waypost(&["lint", "--json", "--no-shellcheck", self.file]),
-            0,
-            "[]",
-        )
+    let lint = |arguments| {
+        median(|| time_repeating(scratch.waypost(arguments), 1, format.fault_check, case.size))
+    };
+    case.record("Lint 2,000 files", lint(LINT));
+    case.record("Workspace symbols, 2,000 files", crate::editing::workspace_symbols(&scratch));
+    if case.size < 1000 && peers::has("shellcheck") {
+        Case { size: 1000, ..case }.record("Lint 200 files with ShellCheck", lint(&LINT[..2]));
     }
+    scratch.write("waypost.toml", NO_BASH);
+    case.record("Lint 2,000 files, no other checker", lint(LINT));
 }

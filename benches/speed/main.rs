@@ -1,12 +1,15 @@
-//! `cargo bench`: times the built binary, each measure against a baseline from the same run.
+//! `cargo bench`: times the built binary through each interface, beside its peers.
 
-mod actionlint;
 mod bernstein;
+mod buffer;
+mod diagrams;
 mod editing;
 mod formats;
 mod lint;
+#[expect(dead_code, reason = "the tests use more of it")]
 #[path = "../../tests/integration/support/lsp_client.rs"]
 mod lsp_client;
+mod peers;
 mod polling;
 mod raymond;
 mod rig;
@@ -14,20 +17,22 @@ mod roast;
 mod running;
 mod scenarios;
 mod scratch;
+mod serving;
+mod shapes;
 mod table;
 mod timing;
 
-use std::fs;
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::io::{self, Write};
 
-use anyhow::{Context, Result};
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, ValueEnum};
 
 use crate::formats::{FORMATS, Format};
-use crate::table::Row;
+use crate::shapes::Shape;
+use crate::table::Case;
 
-// The binary's own, or the parse that serves as baseline would be slower than the one inside it.
+// The binary's own, or the parser alone would be slower than the one inside it.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -35,26 +40,24 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --")]
 struct Options {
-    /// The size of the workflow to lint and edit
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = at_least(2))]
-    states: usize,
-    /// The length of each chain of scripts to run
-    #[arg(long, value_name = "N", default_value_t = 500, value_parser = at_least(1))]
-    scripts: usize,
-    /// The length of the polling loop
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = at_least(10))]
-    transitions: usize,
     /// What to measure
-    #[arg(
-        long,
-        value_name = "NAME",
-        value_delimiter = ',',
-        default_value = "lint,editing,run,scenarios,actionlint"
-    )]
+    #[arg(long, value_delimiter = ',')]
+    #[arg(default_value = "lint,repository,editing,edits,diagram,svg,run,resume,test,serve")]
     only: Vec<Group>,
-    /// Write the generated Raymond workflow to this file, and measure nothing
-    #[arg(long, value_name = "FILE")]
-    write: Option<PathBuf>,
+    /// The formats to measure
+    #[arg(long, value_delimiter = ',', default_value = "raymond,bernstein,rig,roast")]
+    #[arg(value_parser = format_named)]
+    formats: Vec<&'static Format>,
+    /// The shapes to lint, edit and draw
+    #[arg(long, value_delimiter = ',', default_value = "mixed,chain,fan,cycles,prose,errors")]
+    shapes: Vec<Shape>,
+    /// The sizes of workflows. Peers are met at 1000
+    #[arg(long, value_delimiter = ',', default_value = "10,1000,10000")]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::from(10..))]
+    steps: Vec<usize>,
+    /// Print the workflow of the first format, shape and size, and measure nothing
+    #[arg(long)]
+    print: bool,
     /// `cargo bench` passes this, and `cargo test --all-targets` does not.
     #[arg(long, hide = true)]
     bench: bool,
@@ -62,58 +65,81 @@ struct Options {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Group {
-    /// The whole `lint` process
+    /// `lint` of one workflow
     Lint,
+    /// `lint` and workspace symbols, on 200 and 2,000 files
+    Repository,
     /// The language server
     Editing,
-    /// Chains of scripts, and a graph of uneven chains; needs Ruby
+    /// The server's memory over 10,000 edits
+    Edits,
+    /// `diagram`
+    Diagram,
+    /// `diagram --svg`, at 100 and 1,000 steps, since a picture holds 5,000 boxes
+    Svg,
+    /// 500 commands against a bare loop, and uneven chains
     Run,
-    /// `waypost test`
-    Scenarios,
-    /// Memory and resume time of a long loop; takes minutes
+    /// A chain of each size, run and then resumed
+    Resume,
+    /// `test`
+    Test,
+    /// The daemon
+    Serve,
+    /// A Raymond loop of 100,000 transitions; takes two minutes, and needs Linux
     Polling,
-    /// `lint` against actionlint, if that is on the PATH
-    Actionlint,
 }
 
 impl Group {
-    fn measure(self, options: &Options) -> Vec<Row> {
-        let each_format = |measure: fn(&Format, &str) -> Vec<Row>| {
-            FORMATS.iter().flat_map(|it| measure(it, &(it.generate)(options.states))).collect()
-        };
+    fn plan(self, options: &Options) -> (fn(Case<'_>), &[Shape], &[usize]) {
+        let (all, one, steps) = (&options.shapes[..], &[Shape::Mixed][..], &options.steps[..]);
         match self {
-            Self::Lint => each_format(lint::measure),
-            Self::Editing => each_format(editing::measure),
-            Self::Run => running::measure(options.scripts),
-            Self::Scenarios => scenarios::measure(),
-            Self::Polling => polling::measure(options.transitions),
-            Self::Actionlint => each_format(actionlint::measure),
+            Self::Lint => (lint::file, all, steps),
+            Self::Repository => (lint::repository, one, &[200, 2000]),
+            Self::Editing => (editing::measure, all, steps),
+            Self::Edits => (editing::many_edits, one, &[20]),
+            Self::Diagram => (diagrams::mermaid, all, steps),
+            Self::Svg => (diagrams::svg, &[Shape::Mixed, Shape::Fan], &[100, 1000]),
+            Self::Run => (running::against_bare_loops, one, &[500]),
+            Self::Resume => (running::run_and_resume, one, steps),
+            Self::Test => (scenarios::measure, one, steps),
+            Self::Serve => (serving::measure, one, steps),
+            Self::Polling => (polling::measure, one, &[100_000]),
+        }
+    }
+
+    fn suits(self, format: &Format) -> bool {
+        match self {
+            Self::Run | Self::Resume | Self::Test | Self::Serve => running::can_run(format),
+            Self::Polling => format.name == "Raymond",
+            _ => true,
         }
     }
 }
 
-fn at_least(minimum: u64) -> RangedU64ValueParser<usize> {
-    (minimum..).into()
+fn format_named(name: &str) -> Result<&'static Format, &'static str> {
+    FORMATS.iter().find(|it| it.name.eq_ignore_ascii_case(name)).ok_or("there is no such format")
 }
 
-fn main() -> Result<()> {
+fn main() -> io::Result<()> {
     // Looked for before parsing, since a test run brings options of its own.
     if !std::env::args().any(|argument| argument == "--bench") {
         return Ok(());
     }
-    let options = Options::parse();
-    if let Some(path) = &options.write {
-        let text = raymond::realistic(options.states);
-        return fs::write(path, text).with_context(|| format!("cannot write {}", path.display()));
+    let (options, rows) = (Options::parse(), RefCell::default());
+    if options.print {
+        let text = options.shapes[0].text(options.formats[0], options.steps[0]);
+        return io::stdout().write_all(text.as_bytes());
     }
     if cfg!(debug_assertions) {
         eprintln!("This build is not optimised, so its figures mean little.");
     }
-    for format in FORMATS {
-        let kilobytes = (format.generate)(options.states).len() / 1000;
-        println!("{}: {} steps, {kilobytes} KB", format.name, options.states);
+    for group in &options.only {
+        let (measure, shapes, sizes) = group.plan(&options);
+        for &format in options.formats.iter().filter(|format| group.suits(format)) {
+            for &shape in shapes {
+                sizes.iter().for_each(|&size| measure(Case { format, shape, size, rows: &rows }));
+            }
+        }
     }
-    let rows: Vec<_> = options.only.iter().flat_map(|group| group.measure(&options)).collect();
-    print!("\n{}", table::render(&rows));
-    Ok(())
+    write!(io::stdout(), "{}", table::summary(&rows.borrow()))
 }

@@ -1,5 +1,7 @@
 //! Generators of Raymond workflows.
 
+use crate::shapes::Step;
+
 /// Prompts with tags and placeholders, rules and scripts, in about 220 bytes a state.
 pub(crate) fn realistic(states: usize) -> String {
     let mut text = "name: Generated\ndescription: Plans, builds and reviews.\nstates:\n".to_owned();
@@ -69,16 +71,33 @@ fn body(index: usize) -> String {
     }
 }
 
-/// Scripts that only hand on to the next. The last one's result is `done`.
+pub(crate) fn linked(steps: &[Step]) -> String {
+    let state = |step: &Step| {
+        format!("  {}:\n    model: opus\n    prompt: |\n      {}\n", step.name, prompt(step))
+    };
+    let start = format!("states:\n  START:\n    prompt: <goto>{}</goto>\n", steps[0].name);
+    start + &steps.iter().map(state).collect::<String>()
+}
+
+/// The same as a folder: each file's name and text.
+pub(crate) fn folder(steps: &[Step]) -> Vec<(String, String)> {
+    let start = ("START.md".to_owned(), format!("<goto>{}</goto>\n", steps[0].name));
+    let state = |step: &Step| (format!("{}.md", step.name), prompt(step));
+    steps.iter().map(state).chain([start]).collect()
+}
+
+fn prompt(step: &Step) -> String {
+    let tags: String = step.links.iter().map(|link| format!(" <goto>{link}</goto>")).collect();
+    format!("{}{tags} <result>done</result>", step.prose)
+}
+
 pub(crate) fn chain(scripts: usize) -> String {
     let state = |index: usize| {
-        let tag = match index + 1 {
-            next if next < scripts => format!("<goto>{}</goto>", name(next)),
-            _ => "<result>done</result>".to_owned(),
-        };
-        format!("  {}:\n    sh: echo '{tag}'\n", name(index))
+        let next = if index + 2 < scripts { name(index + 1) } else { "LAST".to_owned() };
+        format!("  {}:\n    sh: echo '<goto>{next}</goto>'\n", name(index))
     };
-    "states:\n".to_owned() + &(0..scripts).map(state).collect::<String>()
+    let states: String = (0..scripts - 1).map(state).collect();
+    format!("states:\n{states}  LAST:\n    sh: echo >> laps; echo '<result>done</result>'\n")
 }
 
 /// A loop that copies its runner's `/proc` status to `early` after a tenth of the way, and to

@@ -1,5 +1,7 @@
 //! Generators of Rig workflows.
 
+use crate::shapes::Step;
+
 const STAGES: [&str; 5] = ["plan", "build", "check", "notify", "report"];
 
 /// Prompts, commands, conditions and requests, which hand values on through variables.
@@ -65,11 +67,17 @@ fn body(stage: &str, part: usize) -> String {
     }
 }
 
-/// The same command many times over, and then one that prints `done`.
+pub(crate) fn linked(steps: &[Step]) -> String {
+    let step =
+        |step: &Step| format!("  - name: {}\n    type: prompt\n{}", step.name, step.as_yaml());
+    "name: generated\nsteps:\n".to_owned() + &steps.iter().map(step).collect::<String>()
+}
+
 pub(crate) fn chain(commands: usize, command: &str) -> String {
-    let step = |index| {
-        let command = if index + 1 < commands { command } else { "echo done" };
-        format!("  - name: step-{index}\n    type: bash\n    command: '{command}'\n")
+    let step = |name: &str, command: &str| {
+        format!("  - name: {name}\n    type: bash\n    command: '{command}'\n")
     };
-    "name: generated\nsteps:\n".to_owned() + &(0..commands).map(step).collect::<String>()
+    let steps: String =
+        (1..commands).map(|index| step(&format!("step-{index}"), command)).collect();
+    format!("name: generated\nsteps:\n{steps}{}", step("last", "echo >> laps; echo done"))
 }

@@ -1,5 +1,7 @@
 //! Generators of Roast workflows.
 
+use crate::shapes::Step;
+
 /// Scopes of five cogs, each scope calling the next.
 pub(crate) fn realistic(cogs: usize) -> String {
     let parts = cogs.div_ceil(5);
@@ -47,8 +49,21 @@ end
     header.to_owned() + &(0..parts).map(part).collect::<String>()
 }
 
-/// bash is started as the baseline starts it, and the last cog prints `done`.
+/// A scope for each step.
+pub(crate) fn linked(steps: &[Step]) -> String {
+    let scope = |Step { name, prose, links }: &Step| {
+        let chat =
+            format!("  chat(:plan) do |_, task|\n    <<~PROMPT\n      {prose}\n    PROMPT\n");
+        let calls: String = links.iter().map(|link| format!("  call(run: :{link})\n")).collect();
+        format!("execute(:{name}) do\n{chat}  end\n{calls}end\n")
+    };
+    let start = format!("execute do\n  call(run: :{})\nend\n", steps[0].name);
+    start + &steps.iter().map(scope).collect::<String>()
+}
+
+/// bash is started as the baseline starts it.
 pub(crate) fn chain(commands: usize) -> String {
-    let cogs = "  cmd { %w[bash -c true] }\n".repeat(commands);
-    format!("execute do\n{cogs}  ruby {{ puts \"done\" }}\nend\n")
+    let cogs = "  cmd { %w[bash -c true] }\n".repeat(commands - 1);
+    let last = "  cmd(:last) { [\"bash\", \"-c\", \"echo >> laps\"] }\n  ruby { puts \"done\" }\n";
+    format!("execute do\n{cogs}{last}end\n")
 }

@@ -1,39 +1,55 @@
-//! What the executor and its journal add to the cost of starting scripts.
+//! What the executor and its journal add to the cost of starting commands.
 
 use std::time::Duration;
 
+use crate::formats::Format;
 use crate::scratch::{Scratch, time_process};
-use crate::table::Row;
-use crate::timing::medians;
-use crate::{bernstein, raymond, rig, roast};
+use crate::table::{Case, Goal};
+use crate::timing::{median, medians};
+use crate::{bernstein, peers, rig};
 
-pub(crate) fn measure(scripts: usize) -> Vec<Row> {
-    let chain = |format: &str, what: &str, text: String, options: &[&str]| {
-        let file = if format == "Roast" { "flow.rb" } else { "flow.yaml" };
-        let [run, bash] = medians(
-            9,
-            [&mut || time_run(file, &text, options, "done"), &mut || time_bash(scripts)],
-        );
-        Row::new(format!("{format}: run {scripts} {what}"), run).against("bash loop", bash)
-    };
-    // It fails if the value does not arrive.
-    let with_value = rig::chain(scripts, r#"test "${value}""#);
-    vec![
-        chain("Raymond", "script states", raymond::chain(scripts), &[]).target(1.15),
-        chain("Bernstein", "commands", bernstein::chain(scripts), &[]).target(1.15),
-        chain("Rig", "commands", rig::chain(scripts, "true"), &[]).target(1.15),
-        chain("Rig", "commands with a value", with_value, &["--set", "value=it's $text"]),
-        chain("Roast", "commands", roast::chain(scripts), &[]).target(1.15),
-        uneven_chains(),
-    ]
+pub(crate) fn can_run(format: &Format) -> bool {
+    format.is_yaml() || peers::has("ruby")
 }
 
-fn uneven_chains() -> Row {
-    let text = bernstein::uneven_chains();
-    let [run] = medians(5, [&mut || time_run("flow.yaml", &text, &[], "")]);
-    Row::new("Bernstein: run four uneven chains", run)
-        .against("critical path", bernstein::critical_path())
-        .target(1.05)
+pub(crate) fn against_bare_loops(case: Case<'_>) {
+    let (format, size) = (case.format, case.size);
+    let chain = |measure, text: &str, options: &[&str]| {
+        let (peer, bare, ratio): (_, fn(usize) -> Duration, _) = match format.is_yaml() {
+            true => ("a bash loop", time_bash, 1.15),
+            false => ("a Ruby loop", time_ruby, 1.3),
+        };
+        let [ours, theirs] =
+            medians(5, [&mut || time_run(format.file, text, options, "done"), &mut || bare(size)]);
+        case.compare((measure, ours), (peer, theirs), Goal::Within(ratio));
+    };
+    chain("Run 500 commands", &(format.chain)(size), &[]);
+    if format.name == "Rig" {
+        // It fails if the value does not arrive.
+        let text = rig::chain(size, r#"test "${value}""#);
+        chain("Run 500 commands, each given a value", &text, &["--set", "value=it's $text"]);
+    }
+    if format.name == "Bernstein" {
+        let ours = time_run(format.file, &bernstein::uneven_chains(), &[], "");
+        assert!(ours > bernstein::critical_path(), "every node should have slept");
+        let path = ("their critical path", bernstein::critical_path());
+        case.compare(("Run four uneven chains", ours), path, Goal::Within(1.05));
+    }
+}
+
+pub(crate) fn run_and_resume(case: Case<'_>) {
+    let (format, mut runs) = (case.format, 0);
+    let project = Scratch::with(format.file, &(format.chain)(case.size));
+    let mut lap = |arguments: &[&str]| {
+        let took = time_process(project.waypost(arguments), 0, "done");
+        runs += 1;
+        assert_eq!(project.read("laps").len(), runs, "the last step should have run once more");
+        took
+    };
+    case.record("Run", lap(&["run", format.file, "--run-id", "chain"]));
+    let resume = ["resume", "chain", "--from", format.last_step];
+    case.record("Resume at the last step", median(|| lap(&resume)));
+    project.peak_memory(&resume, 0).inspect(|&peak| case.record("Resume, peak memory", peak));
 }
 
 /// In a fresh project, so that a run also pays for making the store.
@@ -42,8 +58,21 @@ fn time_run(file: &str, text: &str, options: &[&str], shown: &str) -> Duration {
     time_process(project.waypost(&[&["run", file], options].concat()), 0, shown)
 }
 
-pub(crate) fn time_bash(scripts: usize) -> Duration {
-    let code = format!("for ((n = 0; n < {scripts}; n++)); do bash -c true || exit; done; echo $n");
-    let project = Scratch::with("flow.yaml", "");
-    time_process(project.program("bash", &["-c", &code]), 0, &scripts.to_string())
+fn time_bash(commands: usize) -> Duration {
+    let code =
+        format!("for ((n = 0; n < {commands}; n++)); do bash -c true || exit; done; echo $n");
+    time_process(
+        Scratch::with("empty", "").program("bash", &["-c", &code]),
+        0,
+        &commands.to_string(),
+    )
+}
+
+fn time_ruby(commands: usize) -> Duration {
+    let code = format!("p {commands}.times.count {{ system('bash', '-c', 'true') }}");
+    time_process(
+        Scratch::with("empty", "").program("ruby", &["-e", &code]),
+        0,
+        &commands.to_string(),
+    )
 }

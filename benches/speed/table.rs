@@ -1,6 +1,18 @@
-//! The results, as a Markdown table that also lines up in a terminal.
+//! The results: a line on stderr for each as it comes, and then a summary in Markdown.
 
+use std::cell::RefCell;
+use std::fmt::{self, Display};
 use std::time::Duration;
+
+use clap::ValueEnum;
+
+use crate::formats::{FORMATS, Format};
+use crate::shapes::Shape;
+
+/// The size at which peers are measured.
+pub(crate) const USUAL: usize = 1000;
+const GROWTH: Goal = Goal::Within(12.0);
+const WORST_SHOWN: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Figure {
@@ -15,68 +27,162 @@ impl From<Duration> for Figure {
 }
 
 impl Figure {
-    fn amount(self) -> f64 {
+    fn in_units(self) -> (f64, &'static str) {
         match self {
-            Self::Time(time) => time.as_secs_f64() * 1000.0,
-            Self::Kibibytes(size) => size as f64 / 1024.0,
+            Self::Time(time) => (time.as_secs_f64() * 1000.0, "ms"),
+            Self::Kibibytes(size) => (size as f64 / 1024.0, "MiB"),
         }
     }
 
-    fn show(self) -> String {
+    fn over(self, other: Self) -> f64 {
+        self.in_units().0 / other.in_units().0
+    }
+}
+
+impl Display for Figure {
+    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (amount, unit) = self.in_units();
+        write!(to, "{amount:.*} {unit}", if amount < 20.0 { 1 } else { 0 })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Goal {
+    /// The baseline is at least so many times the figure.
+    Better(f64),
+    /// The figure is at most so many times the baseline.
+    Within(f64),
+}
+
+impl Goal {
+    fn judge(self, figure: Figure, baseline: Figure) -> String {
+        let (ratio, is_met) = match self {
+            Self::Better(times) => (baseline.over(figure), baseline.over(figure) >= times),
+            Self::Within(times) => (figure.over(baseline), figure.over(baseline) <= times),
+        };
+        let ratio = format!("{ratio:.*}x", if ratio < 20.0 { 2 } else { 0 });
+        if is_met { format!("{ratio}, met") } else { format!("**{ratio}, missed**") }
+    }
+}
+
+impl Display for Goal {
+    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Time(_) => format!("{:.2} ms", self.amount()),
-            Self::Kibibytes(_) => format!("{:.1} MiB", self.amount()),
+            Self::Better(times) => write!(to, "{times}x less"),
+            Self::Within(times) => write!(to, "within {times}x"),
         }
     }
 }
 
+/// What is measured, and where its figures go.
+#[derive(Clone, Copy)]
+pub(crate) struct Case<'a> {
+    pub(crate) format: &'static Format,
+    pub(crate) shape: Shape,
+    pub(crate) size: usize,
+    pub(crate) rows: &'a RefCell<Vec<Row>>,
+}
+
+impl Case<'_> {
+    pub(crate) fn text(&self) -> String {
+        self.shape.text(self.format, self.size)
+    }
+
+    pub(crate) fn meets_peers(&self) -> bool {
+        self.shape == Shape::Mixed && self.size == USUAL
+    }
+
+    pub(crate) fn record(&self, measure: &'static str, figure: impl Into<Figure>) {
+        self.add(measure, figure.into(), None);
+    }
+
+    pub(crate) fn compare<F: Into<Figure>>(
+        &self,
+        (measure, figure): (&'static str, F),
+        (peer, baseline): (&'static str, F),
+        goal: Goal,
+    ) {
+        self.add(measure, figure.into(), Some((peer, baseline.into(), goal)));
+    }
+
+    fn add(&self, measure: &'static str, figure: Figure, against: Option<Against>) {
+        let Self { format, shape, size, .. } = *self;
+        let row = Row { measure, format: format.name, shape, size, figure, against };
+        eprintln!("{}, {size}: {}", row.title(), row.cell());
+        self.rows.borrow_mut().push(row);
+    }
+}
+
+type Against = (&'static str, Figure, Goal);
+
 pub(crate) struct Row {
-    name: String,
+    measure: &'static str,
+    format: &'static str,
+    shape: Shape,
+    size: usize,
     figure: Figure,
-    baseline: Option<(&'static str, Figure)>,
-    target: Option<f64>,
+    against: Option<Against>,
 }
 
 impl Row {
-    pub(crate) fn new(name: impl Into<String>, figure: impl Into<Figure>) -> Self {
-        Self { name: name.into(), figure: figure.into(), baseline: None, target: None }
+    fn title(&self) -> String {
+        let shape = self.shape.to_possible_value().unwrap();
+        format!("{} ({}, {})", self.measure, self.format, shape.get_name())
     }
 
-    pub(crate) fn against(self, name: &'static str, baseline: impl Into<Figure>) -> Self {
-        Self { baseline: Some((name, baseline.into())), ..self }
-    }
-
-    /// The highest ratio to the baseline that will do.
-    pub(crate) fn target(self, ratio: f64) -> Self {
-        Self { target: Some(ratio), ..self }
-    }
-
-    fn cells(&self) -> [String; 5] {
-        let ratio = self.baseline.map(|(_, baseline)| self.figure.amount() / baseline.amount());
-        let verdict = |(ratio, target): (f64, f64)| {
-            format!("{target:.2}x, {}", if ratio <= target { "met" } else { "MISSED" })
-        };
-        [
-            Some(self.name.clone()),
-            Some(self.figure.show()),
-            self.baseline.map(|(name, baseline)| format!("{} ({name})", baseline.show())),
-            ratio.map(|ratio| format!("{ratio:.2}x")),
-            ratio.zip(self.target).map(verdict),
-        ]
-        .map(Option::unwrap_or_default)
+    fn cell(&self) -> String {
+        let Some((_, baseline, goal)) = self.against else { return self.figure.to_string() };
+        format!("{} to {baseline}: {}", self.figure, goal.judge(self.figure, baseline))
     }
 }
 
-pub(crate) fn render(rows: &[Row]) -> String {
-    let mut lines = vec![["Measure", "Median", "Baseline", "Ratio", "Target"].map(str::to_owned)];
-    lines.extend(rows.iter().map(Row::cells));
-    let widths: [usize; 5] = std::array::from_fn(|column| {
-        lines.iter().map(|line| line[column].len()).fold(0, usize::max)
+pub(crate) fn summary(rows: &[Row]) -> String {
+    let goals = by_format(&["Measure", "Against", "Target"], rows, |row| {
+        let (peer, _, goal) = row.against?;
+        Some(vec![row.measure.to_owned(), peer.to_owned(), goal.to_string()])
     });
-    lines.insert(1, widths.map(|width| "-".repeat(width)));
-    let render_line = |line: &[String; 5]| {
-        let cells = line.iter().zip(widths).map(|(cell, width)| format!("| {cell:width$} "));
-        cells.collect::<String>() + "|\n"
-    };
-    lines.iter().map(render_line).collect()
+    let others = by_format(&["Measure"], rows, |row| {
+        let is_usual = row.shape == Shape::Mixed && (USUAL..10 * USUAL).contains(&row.size);
+        (is_usual && row.against.is_none()).then(|| vec![row.measure.to_owned()])
+    });
+    [goals, others, growth(rows)].join("\n")
+}
+
+/// A line for each `label`, and a column for each format.
+fn by_format(head: &[&str], rows: &[Row], label: impl Fn(&Row) -> Option<Vec<String>>) -> String {
+    let mut lines: Vec<Vec<String>> = Vec::new();
+    for (row, label) in rows.iter().filter_map(|row| Some((row, label(row)?))) {
+        let line = lines.iter().position(|line| line.starts_with(&label)).unwrap_or_else(|| {
+            lines.push([label, vec![String::new(); FORMATS.len()]].concat());
+            lines.len() - 1
+        });
+        let column = FORMATS.iter().position(|format| format.name == row.format).unwrap();
+        lines[line][head.len() + column] = row.cell();
+    }
+    markdown(&Vec::from_iter(head.iter().copied().chain(FORMATS.iter().map(|it| it.name))), &lines)
+}
+
+/// The worst for time, and then for memory.
+fn growth(rows: &[Row]) -> String {
+    let plain = || rows.iter().filter(|row| row.against.is_none());
+    let pairs = plain().filter_map(|small| {
+        let large = plain().find(|it| it.size == 10 * small.size && it.title() == small.title())?;
+        Some((large.figure.over(small.figure), small, large))
+    });
+    let mut pairs: Vec<_> = pairs.collect();
+    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (times, sizes): (Vec<_>, Vec<_>) =
+        pairs.iter().partition(|(_, small, _)| matches!(small.figure, Figure::Time(_)));
+    let worst = times.into_iter().take(WORST_SHOWN).chain(sizes.into_iter().take(2));
+    let lines = worst.map(|&(_, small, large)| {
+        vec![small.title(), small.cell(), large.cell(), GROWTH.judge(large.figure, small.figure)]
+    });
+    let head = format!("The worst growth, of {} measures", pairs.len());
+    markdown(&[&head, "Small", "Ten times the input", &GROWTH.to_string()], &Vec::from_iter(lines))
+}
+
+fn markdown(head: &[&str], lines: &[Vec<String>]) -> String {
+    let top = [head.join(" | "), vec!["---"; head.len()].join(" | ")];
+    let all = top.into_iter().chain(lines.iter().map(|cells| cells.join(" | ")));
+    if lines.is_empty() { String::new() } else { all.map(|it| format!("| {it} |\n")).collect() }
 }

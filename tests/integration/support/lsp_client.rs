@@ -1,5 +1,5 @@
 //! A blocking client for a language server on stdio. The benchmark includes this file, so it uses
-//! nothing else of the tests and holds only what both need.
+//! nothing else of the tests.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 pub(crate) struct LspClient {
-    server: Child,
+    pub(crate) server: Child,
     incoming: Receiver<Value>,
     /// Messages that arrived while another was awaited, oldest first.
     unread: Vec<Value>,
