@@ -48,7 +48,8 @@ export interface RunReference {
 }
 
 export type StepStatus = "running" | "asking" | "succeeded" | "failed" | "interrupted";
-export type RunStatus = "running" | "asking" | "completed" | "failed" | "cancelled" | "interrupted";
+export type RunStatus =
+  "queued" | "running" | "asking" | "completed" | "failed" | "cancelled" | "interrupted";
 
 export interface RunRecord {
   run_id: string;

@@ -7,6 +7,7 @@ local MAX_LINE_CHARACTERS = 2000
 --- For each status of a run or a step.
 ---@type table<string, { symbol: string, highlight: string }>
 M.STATUS = {
+  queued = { symbol = '…', highlight = 'DiagnosticInfo' },
   running = { symbol = '▶', highlight = 'DiagnosticInfo' },
   asking = { symbol = '?', highlight = 'DiagnosticWarn' },
   succeeded = { symbol = '✓', highlight = 'DiagnosticOk' },

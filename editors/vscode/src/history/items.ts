@@ -8,6 +8,7 @@ import { details, dollars, oneLine } from "../text";
 const icon = (name: string, colour: string) => new ThemeIcon(name, new ThemeColor(colour));
 
 const ICONS: Record<RunStatus | StepStatus, ThemeIcon> = {
+  queued: icon("clock", "testing.iconQueued"),
   running: icon("sync~spin", "charts.blue"),
   asking: icon("question", "charts.yellow"),
   completed: icon("pass", "testing.iconPassed"),
