@@ -31,11 +31,13 @@ impl Run {
     }
 
     /// Records the answer to the question of `step`, and queues the run, whoever began it.
+    /// `on_record` is called before anyone can take the run up.
     pub fn enqueue_with_answer(
         directory: &Path,
         id: &str,
         step: u32,
         text: &str,
+        on_record: impl FnOnce(),
     ) -> Result<(), Error> {
         let (journal, before) = open_unfinished(directory, id)?;
         if journal.open_question(Some(step))?.is_none() {
@@ -43,7 +45,7 @@ impl Run {
         }
         // In this order a crash in between leaves the question open, and the run not stranded.
         journal.enqueue(&Launch { is_served: true, ..before.launch })?;
-        Self::record_answer(&journal, Some(step), text)
+        Self::record_answer(&journal, Some(step), text).map(|()| on_record())
     }
 
     /// Marks an unfinished run as cancelled. It can still be resumed.

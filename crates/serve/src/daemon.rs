@@ -75,7 +75,11 @@ impl Daemon {
         self: &Arc<Self>,
         work: impl FnOnce(&Store) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.blocking(|daemon| work(&daemon.store())).await
+        self.blocking(|daemon| {
+            let store = daemon.store();
+            store.snapshot(|| work(&store))
+        })
+        .await
     }
 
     pub(crate) fn store(&self) -> MutexGuard<'_, Store> {
@@ -148,8 +152,9 @@ impl Daemon {
                 None => {
                     let (daemon, answered) = (self.clone(), Frame::of_answer(question));
                     let record = move |directory: &Path, id: &str| {
-                        Run::enqueue_with_answer(directory, id, step, &text)
-                            .map(|()| daemon.broadcast(answered))
+                        Run::enqueue_with_answer(directory, id, step, &text, || {
+                            daemon.broadcast(answered)
+                        })
                     };
                     self.at_rest(id, record).await?;
                 }

@@ -160,6 +160,16 @@ impl Store {
         Ok(store)
     }
 
+    /// All that `read` reads is of one moment, whatever is recorded meanwhile.
+    pub fn snapshot<T, E: From<StoreError>>(
+        &self,
+        read: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let begun = Transaction::new_unchecked(&self.connection, TransactionBehavior::Deferred);
+        let _transaction = begun.map_err(|error| StoreError::from_sqlite(&self.folder, error))?;
+        read()
+    }
+
     fn sql<T>(
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,

@@ -53,7 +53,7 @@ pub(super) async fn remove(State(daemon): Shared, Path(id): Path<String>) -> Res
     if is_active(&run) {
         return Err(Refusal::conflict(format!("run `{id}` is active; cancel it first")));
     }
-    daemon.read(move |store| Ok(store.remove(&run)?)).await?;
+    daemon.blocking(move |daemon| Ok(daemon.store().remove(&run)?)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

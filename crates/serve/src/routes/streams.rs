@@ -12,6 +12,7 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::mpsc;
 use tokio::time::MissedTickBehavior;
+use waypost_executor::StepStatus;
 use waypost_executor::store::{Follower, Store};
 
 use super::Shared;
@@ -95,6 +96,10 @@ impl Subscription {
             };
             match frame {
                 Some(frame) if frame.run_id.as_deref().is_none_or(|run| run == id) => {
+                    if let Some((step, status)) = frame.step {
+                        let begun = step - u32::from(status == StepStatus::Running);
+                        self.tell_of_starts(&id, &mut follower, begun).await?;
+                    }
                     if frame.step.is_none_or(|(step, status)| follower.is_news(step, status)) {
                         self.send(&frame).await?;
                     }
@@ -110,11 +115,25 @@ impl Subscription {
         }
     }
 
+    /// A step is announced just before it is recorded, so a reader that joins in between has its
+    /// start from neither.
+    async fn tell_of_starts(&self, id: &str, follower: &mut Follower, last: u32) -> Option<()> {
+        for number in follower.seen() + 1..=last {
+            let id = id.to_owned();
+            let read = move |store: &Store| {
+                let step = store.steps(&store.run(&id)?, number).next().transpose()?;
+                Ok(step.and_then(|it| Frame::all_of_step(&id, &it, true).into_iter().next()))
+            };
+            self.send(&self.daemon.read(read).await.ok()??).await?;
+            follower.is_news(number, StepStatus::Running);
+        }
+        Some(())
+    }
+
     async fn catch_up(&self, id: &str, mut follower: Follower) -> Option<Follower> {
         loop {
             let (id, mut frames) = (id.to_owned(), Vec::new());
             let read = move |store: &Store| {
-                // The run is read first, so that the last look at its steps comes after its end.
                 let (run, seen) = (store.run(&id)?, follower.seen());
                 let steps = follower.news(store, &run).take(PAGE).collect::<Result<Vec<_>, _>>()?;
                 frames.extend(
