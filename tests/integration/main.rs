@@ -13,6 +13,7 @@ mod durability;
 mod examples;
 mod helix;
 mod lint;
+mod manual;
 mod neovim;
 mod pre_commit;
 mod processes;

@@ -148,6 +148,12 @@ fn prune_removes_only_completed_runs_unless_told_otherwise() {
 }
 
 #[test]
+fn prune_lists_what_it_removed_as_json() {
+    let removed = with_history().waypost(&["runs", "prune", "--json"]).exits(0).json();
+    assert_eq!(column(&removed, "run_id"), ["good"]);
+}
+
+#[test]
 fn prune_spares_a_run_that_is_going_on() {
     let project = Project::with_states(GATED);
     let run = project.spawn(RUN);

@@ -3,24 +3,22 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
+use waypost_formats::Format;
 
 use crate::commands::{export, init, lint, list, reference, run, runs, serve, test};
+use crate::examples::with_examples;
 use crate::schema::Subject;
 
 /// Check, edit and run AI-agent workflow files
 #[derive(Parser)]
-#[command(version, max_term_width = 100, after_help = EXAMPLES)]
+#[command(version, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
-
-const EXAMPLES: &str = "\
-Examples:
-  waypost lint                             Check every workflow under this folder
-  waypost run review.yaml --input src/     Run one; `waypost review.yaml` does the same
-  waypost resume RUN_ID                    Go on with a run; so does `waypost --resume RUN_ID`";
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -51,7 +49,12 @@ pub(crate) enum Command {
     /// Write a Raymond folder or zip as one YAML file
     Convert(export::Arguments),
     /// Print the JSON Schema of a format, or of waypost.toml
-    Schema { format: Subject },
+    Schema {
+        /// What the schema describes
+        format: Subject,
+    },
+    /// Print a script that makes a shell complete waypost's commands
+    Completions { shell: Shell },
     /// Serve an editor over the Language Server Protocol, on stdin and stdout
     Lsp {
         /// Accepted for clients that always pass it
@@ -62,18 +65,27 @@ pub(crate) enum Command {
     Dap,
 }
 
+pub(crate) fn command() -> clap::Command {
+    with_examples(Cli::command())
+}
+
+pub(crate) fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| name.parse::<Format>())
+}
+
 pub(crate) fn parse(mut arguments: Vec<OsString>) -> Result<Command, clap::Error> {
+    let root = command();
     let first =
         arguments.get(1).map(|first| first.to_string_lossy().into_owned()).unwrap_or_default();
     // Any other bare word is more likely a misspelt command, which clap can put right.
     let is_path_or_flag =
         first.starts_with('-') || first.contains(['.', '/']) || Path::new(&first).exists();
     let is_own = ["help", "-h", "--help", "-V", "--version"].contains(&&*first);
-    if is_path_or_flag && !is_own && Cli::command().find_subcommand(&first).is_none() {
+    if is_path_or_flag && !is_own && root.find_subcommand(&first).is_none() {
         let command = if take_resume_flag(&mut arguments) { "resume" } else { "run" };
         arguments.insert(1, command.into());
     }
-    Cli::try_parse_from(arguments).map(|cli| cli.command)
+    Command::from_arg_matches_mut(&mut root.try_get_matches_from(arguments)?)
 }
 
 /// Leaves the flag's value, the run's id, in its place.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod examples;
 mod findings;
 mod schema;
 mod terminal;
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
         Command::Lint(arguments) => commands::lint::lint(&arguments),
         Command::Explain(arguments) => commands::reference::explain(&arguments),
         Command::Schema { format } => commands::reference::schema(format),
+        Command::Completions { shell } => commands::reference::completions(shell),
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Resume(arguments) => commands::run::resume(arguments),
         Command::Runs(arguments) => commands::runs::runs(arguments),

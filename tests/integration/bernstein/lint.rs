@@ -23,14 +23,3 @@ fn a_null_phase_is_a_type_error() {
     let text = "name: old\nphases: [all, null]\nnodes: {a: {phase: all, role: qa}}\n";
     assert_eq!(checks(text), ["invalid-type"]);
 }
-
-#[test]
-fn every_whole_workflow_in_the_manual_lints_clean() {
-    let blocks = include_str!("../../../docs/bernstein.md").split("```yaml\n").skip(1);
-    let blocks = blocks.map(|block| block.split_once("```").unwrap().0);
-    let workflows: Vec<_> = blocks.filter(|block| block.starts_with("name:")).collect();
-    assert!(!workflows.is_empty());
-    for workflow in workflows {
-        assert_eq!(checks(workflow), [""; 0], "{workflow}");
-    }
-}

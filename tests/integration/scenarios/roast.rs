@@ -21,7 +21,7 @@ end
 "#;
 
 #[test]
-#[ignore = "needs ruby"]
+#[ignore = "needs Ruby"]
 fn cogs_come_in_a_fixed_order_and_the_most_exact_key_wins() {
     let project = Project::with_ruby(FLOW);
     let test = |number| {
@@ -50,7 +50,7 @@ fn cogs_come_in_a_fixed_order_and_the_most_exact_key_wins() {
 }
 
 #[test]
-#[ignore = "needs ruby"]
+#[ignore = "needs Ruby"]
 fn a_chat_needs_no_key_and_a_misspelt_cog_is_named() {
     let project = Project::with_ruby(
         "execute do\n  chat(:greet) { 'Hello' }\n  agent(:act) { chat!(:greet).text }\nend",
@@ -67,7 +67,7 @@ fn a_chat_needs_no_key_and_a_misspelt_cog_is_named() {
 }
 
 #[test]
-#[ignore = "needs ruby"]
+#[ignore = "needs Ruby"]
 fn an_endless_repeat_is_stopped() {
     let project =
         Project::with_ruby("execute { repeat(:r, run: :s) { 1 } }\nexecute(:s) { ruby(:n) { 1 } }");
@@ -75,7 +75,7 @@ fn an_endless_repeat_is_stopped() {
 }
 
 #[test]
-#[ignore = "needs ruby"]
+#[ignore = "needs Ruby"]
 fn the_starter_a_scaffold_and_a_recorded_run_pass() {
     let project = Project::with_ruby(FLOW);
     project.waypost(&["init", "review", "--format", "roast"]).exits(0);

@@ -17,8 +17,8 @@ use crate::terminal;
 pub(crate) struct Arguments {
     /// Up to 64 of a-z, 0-9, `_` and `-`
     name: String,
-    /// raymond, bernstein, rig or roast
-    #[arg(long, default_value = "bernstein")]
+    /// The format to write it in
+    #[arg(long, default_value = "bernstein", value_parser = crate::arguments::format_parser())]
     format: Format,
     /// The file to write [default: NAME.yaml or NAME.rb, in the format's own folder if it has one]
     #[arg(long, value_name = "FILE")]

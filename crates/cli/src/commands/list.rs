@@ -76,7 +76,7 @@ impl Row {
         Self {
             name: name.to_owned(),
             kind: if is_legacy { "bernstein (phases)" } else { workflow.format().name() },
-            steps: workflow.outline.definitions.len(),
+            steps: workflow.step_names().len(),
             source: source.to_owned(),
             error: waypost_lint::check(workflow)
                 .into_iter()

@@ -1,12 +1,15 @@
-//! `waypost explain` and `schema`, which print what waypost knows without reading any file.
+//! `waypost explain`, `schema` and `completions`, which print what waypost knows without any file.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
+use clap::builder::PossibleValuesParser;
+use clap_complete::Shell;
 use waypost_lint::{RULES, Rule};
 use waypost_settings::rule_named;
 
+use crate::arguments;
 use crate::schema::{Subject, schema_of};
 
 #[derive(clap::Args)]
@@ -28,6 +31,17 @@ pub(crate) fn explain(arguments: &ExplainArguments) -> Result<ExitCode> {
 
 pub(crate) fn schema(subject: Subject) -> Result<ExitCode> {
     print(&format!("{:#}\n", schema_of(subject)))
+}
+
+pub(crate) fn completions(shell: Shell) -> Result<ExitCode> {
+    // Only here, since the list would swamp `--help` and the message for an unknown rule.
+    let rules = PossibleValuesParser::new(RULES.iter().map(|rule| rule.id));
+    let mut command = arguments::command()
+        .mut_subcommand("explain", |explain| explain.mut_arg("rule", |it| it.value_parser(rules)));
+    // clap panics on a failed write, as under `| head`.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "waypost", &mut script);
+    print(&String::from_utf8(script)?)
 }
 
 fn print(text: &str) -> Result<ExitCode> {

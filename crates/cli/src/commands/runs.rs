@@ -31,6 +31,7 @@ enum Action {
     /// Show the path that a run took, with each step's time and cost
     #[command(alias = "inspect")]
     Show {
+        /// As `waypost runs` lists it
         run_id: String,
         /// Show this step's prompt, reply and output
         step: Option<u32>,
@@ -39,9 +40,13 @@ enum Action {
         full: bool,
     },
     /// Show a run's steps as they happen, and exit as the run does
-    Follow { run_id: String },
+    Follow {
+        /// As `waypost runs` lists it
+        run_id: String,
+    },
     /// Remove the completed runs and their task folders, or else the named runs
     Prune {
+        /// The runs to remove, whatever their status
         run_ids: Vec<String>,
         /// Remove runs that could still be resumed, too
         #[arg(long, conflicts_with = "run_ids")]
@@ -74,10 +79,15 @@ pub(crate) fn runs(Arguments { action, json }: Arguments) -> Result<ExitCode> {
             return follow(&Store::holding(&here, &run_id)?, &run_id, json, &mut out);
         }
         Action::Prune { run_ids, all, older_than } => {
-            match (Store::find(&here)?, run_ids.first()) {
+            let removed = match (Store::find(&here)?, run_ids.first()) {
                 (Some(store), _) => prune(&store, &run_ids, all, older_than)?,
                 (None, Some(id)) => return Err(StoreError::UnknownRun(id.clone()).into()),
-                (None, None) => terminal::say("There are no runs."),
+                (None, None) => Vec::new(),
+            };
+            if json {
+                list(&removed, json, &mut out)?;
+            } else {
+                terminal::say(&format!("Removed {}.", count(removed.len(), "run")));
             }
         }
     }
@@ -241,7 +251,13 @@ fn follow(store: &Store, id: &str, json: bool, out: &mut impl Write) -> Result<E
     }
 }
 
-fn prune(store: &Store, ids: &[String], all: bool, older_than: Option<Span>) -> Result<()> {
+/// Gives the runs that it removed.
+fn prune(
+    store: &Store,
+    ids: &[String],
+    all: bool,
+    older_than: Option<Span>,
+) -> Result<Vec<RunRecord>> {
     let cutoff = ZonedDateTime::now().checked_sub(older_than.unwrap_or_default())?.timestamp();
     let mut doomed = ids.iter().map(|id| store.run(id)).collect::<Result<Vec<_>, _>>()?;
     if ids.is_empty() {
@@ -252,12 +268,11 @@ fn prune(store: &Store, ids: &[String], all: bool, older_than: Option<Span>) -> 
         });
     }
     doomed.iter().try_for_each(|run| store.remove(run))?;
-    terminal::say(&format!("Removed {}.", count(doomed.len(), "run")));
     // The space is reused either way, and a full disk or a busy run may not allow this.
     if !doomed.is_empty()
         && let Err(error) = store.compact()
     {
         terminal::say(&terminal::warning(&format!("the store could not be shrunk: {error}")));
     }
-    Ok(())
+    Ok(doomed)
 }

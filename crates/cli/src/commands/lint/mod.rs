@@ -56,7 +56,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     skip_unrecognized: bool,
     /// Take the named files to be of this format
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = crate::arguments::format_parser())]
     format: Option<Format>,
     /// Check stdin as if it were this file
     #[arg(long, value_name = "PATH")]
