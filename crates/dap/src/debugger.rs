@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use dapts::{ContinuedEvent, StoppedEvent, StoppedEventReason, event};
 use tokio::sync::oneshot;
 use waypost_executor::CancellationToken;
@@ -74,6 +74,12 @@ impl Debugger {
         // A stop is listed only while it is awaited.
         let _ = resume.send((motion, stop.reply));
         Ok(())
+    }
+
+    pub(crate) fn continue_all(&self) -> Result<()> {
+        let threads: Vec<_> = self.stopped.borrow().keys().copied().collect();
+        ensure!(!threads.is_empty(), MOVING);
+        threads.into_iter().try_for_each(|thread| self.resume(thread, Motion::Continue))
     }
 
     pub(crate) fn at<T>(

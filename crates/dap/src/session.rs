@@ -104,16 +104,21 @@ impl<'a> Session<'a> {
         Ok(SetBreakpointsResponse { breakpoints: snapped.into_iter().map(breakpoint).collect() })
     }
 
-    /// Moves only the thread that is named, so that no other sends a prompt that nobody has read.
+    /// A step moves only its own thread, so that no other sends a prompt that nobody has read.
     fn resume(&mut self, request: &Request, motion: Motion) -> Result<Value> {
         let is_backwards = matches!(motion, Motion::Back | Motion::Rewind);
         ensure!(self.is_replay || !is_backwards, "only a recorded run can go backwards");
-        let ContinueArguments { thread_id, .. } = arguments(request)?;
-        self.debugger.resume(thread_id, motion)?;
+        let ContinueArguments { thread_id, single_thread } = arguments(request)?;
+        let moves_all = motion == Motion::Continue && single_thread != Some(true);
+        if moves_all {
+            self.debugger.continue_all()?;
+        } else {
+            self.debugger.resume(thread_id, motion)?;
+        }
         if self.debugger.first_stopped().is_none() {
             self.inspector.forget();
         }
-        Ok(json!(ContinueResponse { all_threads_continued: Some(false) }))
+        Ok(json!(ContinueResponse { all_threads_continued: Some(moves_all) }))
     }
 }
 

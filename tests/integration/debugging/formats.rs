@@ -83,10 +83,30 @@ steps:
     let left = session.thread.clone();
     assert_eq!(session.rest(), "breakpoint: inner < right < both");
     assert_eq!(session.request("threads", json!({}))["threads"].as_array().unwrap().len(), 3);
-    session.request("continue", json!({"threadId": left}));
+    let moved = session.request("continue", json!({"threadId": left, "singleThread": true}));
+    assert_eq!(moved["allThreadsContinued"], false);
     session.prints("me\n");
     assert_eq!(session.go("next"), "step: last");
     assert_eq!(session.go("next"), "exit 0");
+}
+
+#[test]
+fn continue_moves_every_thread_but_one_that_needs_a_reply_stops_again() {
+    let project = Project::with_states(
+        r#"
+  START: {sh: 'echo "<fork next=\"WORK\">ASK</fork>"'}
+  ASK: {sh: 'echo "<ask next=\"END\">Sure?</ask>"'}
+  WORK: {sh: 'echo worked on; echo "<result></result>"'}
+  END: {sh: 'echo "<result></result>"'}"#,
+    );
+    let mut session = Session::launch(&project, flow(), &["worked"]);
+    assert_eq!([session.rest(), session.rest()], ["breakpoint: WORK", "breakpoint: ASK"]);
+    let moved = session.request("continue", json!({"threadId": session.thread}));
+    assert_eq!(moved["allThreadsContinued"], true);
+    session.prints("worked on\n");
+    assert_eq!(session.rest(), "breakpoint: ASK");
+    session.types("reply yes");
+    assert_eq!(session.go("continue"), "exit 0");
 }
 
 #[test]
@@ -122,11 +142,10 @@ nodes:
     let mut session = Session::launch(&project, stopping_on_entry(), &[]);
     assert_eq!(session.rest(), "entry: first");
     assert_eq!(session.go("next"), "step: left");
-    let left = session.thread.clone();
     assert_eq!(session.rest(), "step: right");
     assert_eq!(session.types("command"), "touch right");
     session.types("status 3");
-    session.request("continue", json!({"threadId": left}));
+    // This moves `left` too.
     assert_eq!(session.go("continue"), "exception: right");
     assert!(session.types("error").as_str().unwrap().contains("status 3"));
     assert_eq!(session.go("continue"), "exit 1");
