@@ -26,7 +26,8 @@ impl Request {
     fn read(stream: &TcpStream) -> io::Result<Self> {
         let mut reader = BufReader::new(stream);
         let lines = reader.by_ref().lines().map_while(Result::ok);
-        let head = lines.take_while(|line| !line.is_empty()).collect();
+        let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+        head.first().ok_or(io::ErrorKind::UnexpectedEof)?;
         let request = Self { head, body: String::new() };
         let length = request.header("content-length").map_or(0, |text| text.parse().unwrap());
         Ok(Self { body: io::read_to_string(reader.take(length))?, ..request })
@@ -35,9 +36,12 @@ impl Request {
 
 /// Every response names another place, so that any status may be a redirect.
 pub(crate) fn response(status: u16, body: &str) -> String {
+    response_with("location: /elsewhere", status, body)
+}
+
+pub(super) fn response_with(header: &str, status: u16, body: &str) -> String {
     format!(
-        "HTTP/1.1 {status} Mock\r\nlocation: /elsewhere\r\ncontent-length: {}\r\nconnection: \
-         close\r\n\r\n{body}",
+        "HTTP/1.1 {status} Mock\r\n{header}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}",
         body.len()
     )
 }
@@ -55,22 +59,29 @@ impl WebServer {
     }
 
     /// Where `respond` gives None, the client is kept waiting.
-    pub(crate) fn start(
-        mut respond: impl FnMut(&Request) -> Option<String> + Send + 'static,
-    ) -> Self {
+    pub(crate) fn start(respond: impl FnMut(&Request) -> Option<String> + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let server = Self { url, requests: Arc::default() };
         let requests = server.requests.clone();
-        thread::spawn(move || {
-            let mut waiting = Vec::new();
-            for mut stream in listener.incoming().flatten() {
-                let Ok(request) = Request::read(&stream) else { continue };
+        let respond = Arc::new(Mutex::new(respond));
+        let serve = move |mut stream: TcpStream| -> io::Result<()> {
+            let request = Request::read(&stream)?;
+            let response = {
+                let mut respond = respond.lock().unwrap();
                 requests.lock().unwrap().push(request.clone());
-                match respond(&request) {
-                    Some(response) => drop(stream.write_all(response.as_bytes())),
-                    None => waiting.push(stream),
-                }
+                respond(&request)
+            };
+            match response {
+                Some(response) => stream.write_all(response.as_bytes()),
+                None => io::copy(&mut stream, &mut io::sink()).map(drop),
+            }
+        };
+        // A client may open a connection long before it has a use for it.
+        thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let serve = serve.clone();
+                thread::spawn(move || serve(stream));
             }
         });
         server
