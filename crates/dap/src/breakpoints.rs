@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use waypost_formats::catalog::DiskAndBundle;
 use waypost_formats::outline::{Definition, DefinitionId};
-use waypost_formats::{Disk, LoadOptions, Model, Workflow};
+use waypost_formats::{Disk, LoadOptions, Workflow};
 use waypost_settings::Lookup;
 use waypost_syntax::{LineIndex, Unit};
 
@@ -48,11 +48,9 @@ impl Breakpoints {
         };
         let index = LineIndex::new(&workflow.sources[file].text, Unit::Utf8);
         let line_at = |offset| index.position(offset).line + 1;
-        // A Roast scope is no step: only its cogs are entered.
-        let first =
-            if let Model::Roast(script) = &workflow.model { script.scopes.len() } else { 0 };
+        let (definitions, steps) = (&workflow.outline.definitions, workflow.step_names());
         let snap = |&line| {
-            let mut steps = workflow.outline.definitions.iter().enumerate().skip(first);
+            let mut steps = steps.iter().map(|&(id, _)| (id, &definitions[id]));
             let around = steps.rfind(|(_, step)| {
                 let start = step.extent.span.start();
                 let end = start + workflow.text_at(step.extent).trim_end().len();

@@ -119,7 +119,7 @@ impl Files for DiskAndBundle {
     }
 }
 
-/// Tests of a format's starter, for a file beside it. `workflow` is its file's name, as YAML.
+/// Tests of a format's starter. `workflow` is the way from them to it, as YAML.
 pub fn starter_scenario(format: Format, workflow: &str) -> String {
     let text = match format {
         Format::Raymond => include_str!("raymond/starter.test.yaml"),

@@ -8,7 +8,7 @@ use waypost_syntax::{Span, line_around};
 use crate::fault::{Fault, FaultKind};
 use crate::fields::Shape;
 use crate::outline::Outline;
-use crate::{Source, bernstein, raymond, rig, roast, suggest};
+use crate::{LoadOptions, Recognition, Source, bernstein, raymond, rig, roast, suggest};
 
 /// One workflow, read from all of its files. It exists however broken they are.
 pub struct Workflow {
@@ -142,6 +142,13 @@ pub enum Format {
     Bernstein,
     Rig,
     Roast,
+}
+
+/// For loading a workflow again, whatever settled its format the first time.
+impl From<Format> for LoadOptions {
+    fn from(format: Format) -> Self {
+        Self { recognition: Recognition::As(format), ..Self::default() }
+    }
 }
 
 impl Format {

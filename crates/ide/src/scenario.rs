@@ -1,12 +1,14 @@
 //! The features of a scenario file, whose names are those of its workflow.
 
+use std::collections::{BTreeSet, HashSet};
+
 use waypost_formats::fault::FaultKind;
 use waypost_formats::fields::Values;
 use waypost_formats::outline::{DefinitionId, Resolution};
 use waypost_formats::scenario::{ScenarioFile, table};
 use waypost_formats::{Format, Location, Workflow, YamlPart};
 use waypost_syntax::Span;
-use waypost_syntax::yaml::{self, Node, Slot, Step};
+use waypost_syntax::yaml::{Slot, Step};
 
 use crate::completion::{choices, colon, cursor_in, keys, name_of, narrow, plain};
 use crate::hover::{describe, of_field};
@@ -57,7 +59,7 @@ fn steps<'a>(
     {
         *word = Span::new(word.start() + dot + 1, word.end());
     }
-    let (outline, mut seen) = (&workflow.outline, std::collections::HashSet::new());
+    let (outline, mut seen) = (&workflow.outline, HashSet::new());
     let names = workflow.step_names().into_iter();
     let distinct = names.filter(|(_, name)| !name.is_empty() && seen.insert(name.clone()));
     distinct.map(|(id, name)| name_of(outline, &outline.definitions[id], name)).collect()
@@ -142,29 +144,16 @@ fn step_at(
 }
 
 fn uses(file: &ScenarioFile, workflow: &Workflow) -> impl Iterator<Item = (Span, DefinitionId)> {
-    let with_extension = |name: &str| {
-        let mut definitions = workflow.outline.definitions.iter();
-        definitions.position(|it| name.strip_suffix(it.suffix) == Some(&it.name))
-    };
-    file.references(workflow).into_iter().filter_map(move |reference| {
-        let id = match reference.resolution {
-            Resolution::Definition(id) => id,
-            Resolution::Unknown(name) if name.contains('.') => with_extension(&name)?,
-            _ => return None,
-        };
-        Some((reference.location.span, id))
+    file.references(workflow).into_iter().filter_map(|reference| match reference.resolution {
+        Resolution::Definition(id) => Some((reference.location.span, id)),
+        _ => None,
     })
 }
 
 fn variable_keys(file: &ScenarioFile, name: &str) -> Vec<Span> {
-    let document = yaml::parse(&file.source.text);
-    let tests = document.root.get("tests").map_or(&[][..], Node::items).iter();
-    let mappings =
-        tests.flat_map(|it| [it.get("set"), it.get("expect").and_then(|it| it.get("variables"))]);
-    let entries = mappings.flatten().filter_map(|mapping| mapping.entry(name));
+    let pairs = file.tests.iter().flat_map(|test| test.set.iter().chain(&test.expect.variables));
     // An alias repeats the place of what it names.
-    let mut spans: Vec<_> = entries.map(|entry| entry.key.span).collect();
-    spans.sort_unstable();
-    spans.dedup();
-    spans
+    let spans: BTreeSet<_> =
+        pairs.filter(|(key, _)| **key == *name).map(|(key, _)| key.span).collect();
+    spans.into_iter().collect()
 }

@@ -7,8 +7,10 @@ use std::sync::Arc;
 
 use lsp_types::TextDocumentPositionParams;
 use waypost_formats::catalog::DiskAndBundle;
-use waypost_formats::scenario::{ScenarioFile, is_scenario_path};
-use waypost_formats::{Files, LoadOptions, Workflow, root_of};
+use waypost_formats::raymond::Target;
+use waypost_formats::scenario::{ScenarioFile, is_scenario_path, usual_path};
+use waypost_formats::{Files, Platform, Workflow, root_of};
+use waypost_scenario::way_to;
 use waypost_settings::{Lookup, search};
 use waypost_syntax::LineIndex;
 
@@ -50,15 +52,19 @@ impl Documents {
 
     pub(crate) fn scenario_at(&self, path: &Path) -> Option<Scenario> {
         let file = self.scenario_file(path)?;
-        let target = file.workflow_path(self).unwrap_or_default();
-        let is_bundled = self.kind(&target).is_none() && DiskAndBundle.kind(&target).is_some();
-        let mut open = self.open_paths().into_iter().filter(|it| root_of(it) == root_of(&target));
+        let mut target = file.target(self).unwrap_or(Target { scope: PathBuf::new(), state: None });
+        // A folder needs no entry if a test says where to begin.
+        let start = file.tests.iter().find_map(|test| test.start.as_deref());
+        target.state = target.state.or(start.map(str::to_owned));
+        let scope = &target.scope;
+        let is_bundled = self.kind(scope).is_none() && DiskAndBundle.kind(scope).is_some();
+        let mut open = self.open_paths().into_iter().filter(|it| root_of(it) == scope);
         let workflow = match open.find_map(|it| self.workflow_of(&it)) {
             Some((workflow, _)) => Ok(workflow),
             None => {
                 let files: &dyn Files = if is_bundled { &DiskAndBundle } else { self };
-                let settings = self.settings_of(&target).unwrap_or_default();
-                let loaded = settings.load(&target, LoadOptions::default(), files);
+                let settings = self.settings_of(scope).unwrap_or_default();
+                let loaded = settings.load(scope, target.load_options(Platform::default()), files);
                 loaded.map(Arc::new).map_err(|error| error.to_string())
             }
         };
@@ -76,9 +82,10 @@ impl Documents {
         let mut paths = self.scenario_paths();
         // The workflow may be outside the workspace.
         paths.extend(workflow.path.parent().into_iter().flat_map(|it| search(it, Some(1))));
+        paths.insert(usual_path(&workflow.path));
         let is_its = |file: &ScenarioFile| {
-            file.workflow_path(self).is_some_and(|target| {
-                target == workflow.path || workflow.sources.iter().any(|it| it.path == target)
+            file.target(self).is_some_and(|Target { scope, .. }| {
+                scope == workflow.path || workflow.sources.iter().any(|it| it.path == scope)
             })
         };
         paths.iter().filter_map(|path| self.scenario_file(path)).filter(is_its).collect()
@@ -89,16 +96,10 @@ impl Documents {
         let directory = self.directory_for(scenario);
         let depth = (!self.folders.contains(&directory)).then_some(2);
         let workflows = Lookup::new(&directory).workflows(&directory, depth).into_iter().flatten();
-        let way_to = |workflow: Workflow| {
-            let mut folders = scenario.ancestors().skip(1).enumerate();
-            let (ups, rest) =
-                folders.find_map(|(ups, it)| Some((ups, workflow.path.strip_prefix(it).ok()?)))?;
-            let parts =
-                std::iter::repeat_n(Some(".."), ups).chain(rest.iter().map(|it| it.to_str()));
-            let way = parts.collect::<Option<Vec<_>>>()?.join("/");
-            Some((ups, if way.is_empty() { ".".to_owned() } else { way }))
-        };
-        let ways: BTreeSet<_> = workflows.filter_map(way_to).collect();
-        ways.into_iter().map(|(_, way)| way).collect()
+        let mut ways: Vec<_> = workflows.map(|it| way_to(&it.path, scenario)).collect();
+        ways.sort_by_cached_key(|way| {
+            (way.split('/').filter(|&it| it == "..").count(), way.clone())
+        });
+        ways
     }
 }

@@ -1,13 +1,14 @@
 //! Makes a test by rehearsing a workflow, and writing down the replies that it takes.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, ready};
 use indexmap::IndexMap;
+use path_clean::PathClean;
 use waypost_executor::director::{Cue, Direction, Director, Position, Reply, Way};
-use waypost_executor::{CancellationToken, Ending, Rehearsal};
+use waypost_executor::{CancellationToken, Ending};
 use waypost_formats::outline::DefinitionId;
 use waypost_formats::scenario::ScenarioFile;
 use waypost_formats::{Disk, Source, Workflow};
@@ -23,6 +24,13 @@ pub struct Author {
     pub path: PathBuf,
     /// Its `workflow`.
     pub workflow: String,
+}
+
+/// What a scenario file calls a workflow, on any system. The paths start from the same place.
+pub fn way_to(workflow: &Path, scenario: &Path) -> String {
+    let relative = scenario.parent().and_then(|folder| pathdiff::diff_paths(workflow, folder));
+    let path = relative.as_deref().unwrap_or(workflow).clean();
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// Where the replies come from.
@@ -50,17 +58,15 @@ impl Author {
         draft: &Draft,
         prompter: &mut dyn Prompter,
     ) -> Result<(Draft, Trace), String> {
-        let (file, cancel) = (self.file_of(draft), CancellationToken::new());
+        let file = self.file_of(draft);
         let test = &file.tests[0];
-        let plan = Runner::new(&file).plan(test).map_err(|mismatch| mismatch.message)?;
+        let plan = Runner::new(&file).plan(test).map_err(|failure| failure.message)?;
         let scribe = Scribe {
-            script: Script::new(test, plan.checked.workflow.format(), cancel.clone()),
+            script: Script::new(test, plan.checked.workflow.format(), CancellationToken::new()),
             prompter: RefCell::new(prompter),
             replies: RefCell::default(),
         };
-        let rehearsal =
-            Rehearsal { director: &scribe, has_real_steps: false, observer: &|_| {}, cancel };
-        let ending = rehearsal.run(plan).await;
+        let ending = scribe.script.rehearse(plan, &scribe).await;
         if let Some(stop) = scribe.script.notes.borrow_mut().stop.take() {
             return Err(stop.message);
         }

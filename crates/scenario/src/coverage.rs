@@ -8,7 +8,7 @@ use waypost_executor::Place;
 use waypost_executor::director::Way;
 use waypost_formats::catalog::DiskAndBundle;
 use waypost_formats::outline::{Edge, EdgeKind, Endpoint};
-use waypost_formats::{LoadError, LoadOptions, Workflow};
+use waypost_formats::{LoadError, Workflow};
 
 use crate::{Trace, Trodden};
 
@@ -39,15 +39,15 @@ pub struct Missed {
 
 impl Coverage {
     pub fn add(&mut self, trace: &Trace) {
-        for (path, Trodden { steps, ways }) in trace {
-            let own = self.0.entry(path.clone()).or_default();
+        for (path, Trodden { format, steps, ways }) in trace {
+            let own = self.0.entry(path.clone()).or_insert_with(|| Trodden::new(*format));
             own.steps.extend(steps);
             own.ways.extend(ways);
         }
     }
 
     pub(crate) fn lacks_some_of(&self, trace: &Trace) -> bool {
-        trace.iter().any(|(path, Trodden { steps, ways })| {
+        trace.iter().any(|(path, Trodden { steps, ways, .. })| {
             self.0
                 .get(path)
                 .is_none_or(|own| !steps.is_subset(&own.steps) || !ways.is_subset(&own.ways))
@@ -57,7 +57,7 @@ impl Coverage {
     /// For each workflow that a test has entered.
     pub fn report(&self) -> Result<Vec<Covered>, LoadError> {
         let covered = self.0.iter().map(|(path, trodden)| {
-            Ok(trodden.of(&Workflow::load(path, LoadOptions::default(), &DiskAndBundle)?))
+            Ok(trodden.of(&Workflow::load(path, trodden.format.into(), &DiskAndBundle)?))
         });
         covered.collect()
     }

@@ -1,5 +1,6 @@
 //! Holds a run against what its test expects.
 
+use serde::Serialize;
 use waypost_executor::Ending;
 use waypost_formats::scenario::{Status, keys_of};
 use waypost_formats::suggest::did_you_mean;
@@ -16,17 +17,31 @@ const LINES_SHOWN: usize = 40;
 pub struct Mismatch {
     pub span: Span,
     pub message: String,
+    /// If it is about a whole path or value.
+    pub comparison: Option<Comparison>,
+}
+
+/// In full, however little of it a message quotes. A path has a step on each line.
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    pub expected: String,
+    pub actual: String,
 }
 
 impl Mismatch {
     pub(crate) fn new(span: Span, message: String) -> Self {
-        Self { span, message }
+        Self { span, message, comparison: None }
+    }
+
+    fn comparing(self, expected: impl Into<String>, actual: impl Into<String>) -> Self {
+        let comparison = Comparison { expected: expected.into(), actual: actual.into() };
+        Self { comparison: Some(comparison), ..self }
     }
 }
 
 impl Script<'_> {
     /// Gives nothing if the test passes. What merely follows from an earlier mismatch is left out.
-    pub fn judge(&self, ending: &Ending) -> Vec<Mismatch> {
+    pub(crate) fn judge(&self, ending: &Ending) -> Vec<Mismatch> {
         let stop = self.notes.borrow().stop.clone().or_else(|| self.wrong_status(ending));
         let course: Vec<_> = self.divergence(stop.is_none()).into_iter().chain(stop).collect();
         if course.is_empty() { [self.wrong_values(ending), self.unused()].concat() } else { course }
@@ -51,7 +66,8 @@ impl Script<'_> {
             0 => format!("after {}, the run {what}", path[..same].join(" → ")),
             first => format!("after … → {}, the run {what}", path[first..same].join(" → ")),
         };
-        Some(Mismatch::new(span, message))
+        let keys: Vec<&str> = expected.value.iter().map(|key| &**key).collect();
+        Some(Mismatch::new(span, message).comparing(keys.join("\n"), path.join("\n")))
     }
 
     fn wrong_status(&self, ending: &Ending) -> Option<Mismatch> {
@@ -129,6 +145,7 @@ impl Script<'_> {
 fn differs(subject: &str, actual: &str, expected: &Text) -> Option<Mismatch> {
     (actual.trim() != expected.trim()).then(|| {
         Mismatch::new(expected.span, format!("{subject} differs; it is{}", quoted(actual)))
+            .comparing(expected.trim(), actual.trim())
     })
 }
 

@@ -12,9 +12,9 @@ mod secrets;
 mod tags;
 mod write;
 
-pub use author::Author;
+pub use author::{Author, way_to};
 pub use coverage::{Coverage, Covered, Missed, Tally};
-pub use judge::Mismatch;
+pub use judge::{Comparison, Mismatch};
 pub use runner::{Failure, Runner, Verdict};
 pub use script::{Script, Trace, Trodden};
 pub use waypost_formats::scenario::{ScenarioFile, Test, is_scenario_path};

@@ -5,14 +5,13 @@ use std::path;
 use std::time::Instant;
 
 use serde::Serialize;
-use waypost_executor::{CancellationToken, Error, Launch, Plan, Rehearsal};
+use waypost_executor::{CancellationToken, Ending, Error, Launch, Plan};
 use waypost_formats::catalog::DiskAndBundle;
 use waypost_formats::fault::Fault;
 use waypost_formats::scenario::{ScenarioFile, Test};
-use waypost_formats::{LoadOptions, Workflow};
 use waypost_syntax::{LineIndex, Span, Unit};
 
-use crate::{Mismatch, Script, Trace};
+use crate::{Comparison, Mismatch, Script, Trace};
 
 /// For the tests of one file. The workflow is read from the disk.
 pub struct Runner<'a> {
@@ -20,6 +19,8 @@ pub struct Runner<'a> {
     pub lines: LineIndex<'a>,
     /// What the launches of all its tests share.
     launch: Launch,
+    /// The state in `workflow`, for the tests that have no `start`.
+    state: Option<String>,
     unknown_steps: OnceCell<Vec<Fault>>,
 }
 
@@ -43,6 +44,8 @@ pub struct Failure {
     pub line: usize,
     pub column: usize,
     pub message: String,
+    #[serde(flatten)]
+    pub comparison: Option<Comparison>,
     #[serde(skip)]
     pub span: Span,
 }
@@ -50,13 +53,15 @@ pub struct Failure {
 impl<'a> Runner<'a> {
     pub fn new(file: &'a ScenarioFile) -> Self {
         let absolute = |path: &path::Path| path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let (scope, state) =
+            file.target(&DiskAndBundle).map(|it| (it.scope, it.state)).unwrap_or_default();
         let launch = Launch {
             directory: absolute(file.directory(&DiskAndBundle)),
-            target: absolute(&file.workflow_path(&DiskAndBundle).unwrap_or_default()),
+            target: absolute(&scope),
             ..Launch::default()
         };
         let lines = LineIndex::new(&file.source.text, Unit::Char);
-        Self { file, lines, launch, unknown_steps: OnceCell::new() }
+        Self { file, lines, launch, state, unknown_steps: OnceCell::new() }
     }
 
     /// What is wrong with the file itself, which fails all of its tests.
@@ -76,81 +81,82 @@ impl<'a> Runner<'a> {
     }
 
     /// The run that the test asks for, to rehearse under a [`Script`].
-    pub fn plan(&self, test: &Test) -> Result<Plan, Mismatch> {
+    pub fn plan(&self, test: &Test) -> Result<Plan, Failure> {
         if let Some(fault) = self.file.faults.first() {
-            return Err(fault.into());
+            return Err(self.place(fault.into()));
         }
         let mut launch = Launch {
             input: test.input.clone(),
             goal: test.goal.clone(),
-            variables: test.set.iter().cloned().collect(),
+            variables: test
+                .set
+                .iter()
+                .map(|(name, it)| (name.to_string(), it.to_string()))
+                .collect(),
             targets: test.targets.clone(),
             parameters: test.args.clone(),
             ..self.launch.clone()
         };
-        launch.target.extend(test.start.as_deref());
+        launch.target.extend(test.start.as_deref().or(self.state.as_deref()));
         Plan::for_rehearsal(launch).map_err(|error| {
             let workflow = self.file.workflow.as_ref().unwrap_or(&test.name).span;
-            match error {
+            self.place(match error {
                 Error::Invalid(message) => Mismatch::new(test.name.span, message),
                 Error::Refused(ref checked) => {
                     let reason = checked.refusal().unwrap_or_default();
                     Mismatch::new(workflow, format!("the workflow cannot be run: {reason}"))
                 }
                 _ => Mismatch::new(workflow, error.to_string()),
-            }
+            })
         })
     }
 
+    /// The script for a test of the file. `cancel` stops its run.
+    pub fn script(&self, test: &'a Test, plan: &Plan, cancel: &CancellationToken) -> Script<'a> {
+        let workflow = &plan.checked.workflow;
+        self.unknown_steps.get_or_init(|| self.file.check(workflow));
+        Script::new(test, workflow.format(), cancel.child_token())
+    }
+
     /// Needs the runtime that [`waypost_executor::block_on`] gives.
-    pub async fn run(&self, test: &Test, cancel: &CancellationToken) -> Verdict {
+    pub async fn run(&self, test: &'a Test, cancel: &CancellationToken) -> Verdict {
         let started = Instant::now();
-        let (mismatches, path, trace) = match self.plan(test) {
+        let (failures, path, trace) = match self.plan(test) {
             Ok(plan) => {
-                let cancel = cancel.child_token();
-                let script = Script::new(test, plan.checked.workflow.format(), cancel.clone());
-                let rehearsal = Rehearsal {
-                    director: &script,
-                    has_real_steps: !test.real.is_empty(),
-                    observer: &|event| script.observe(&event),
-                    cancel,
-                };
-                let mismatches = script.judge(&rehearsal.run(plan).await);
-                (self.with_causes(test, mismatches), script.path(), script.into_trace())
+                let script = self.script(test, &plan, cancel);
+                let ending = script.rehearse(plan, &script).await;
+                (self.judge(&script, &ending), script.path(), script.into_trace())
             }
-            Err(mismatch) => (vec![mismatch], Vec::new(), Trace::new()),
+            Err(failure) => (vec![failure], Vec::new(), Trace::new()),
         };
         Verdict {
             name: test.name.to_string(),
             line: self.lines.position(test.name.span.start()).line + 1,
-            passed: mismatches.is_empty(),
-            failures: mismatches.into_iter().map(|mismatch| self.place(mismatch)).collect(),
+            passed: failures.is_empty(),
+            failures,
             path,
             seconds: started.elapsed().as_secs_f64(),
             trace,
         }
     }
 
-    /// Puts first the names that are no step's. A test that passes has shown that it has none.
-    fn with_causes(&self, test: &Test, mut mismatches: Vec<Mismatch>) -> Vec<Mismatch> {
+    /// Gives nothing if the test passes. Otherwise it puts first the names that are no step's.
+    pub fn judge(&self, script: &Script<'_>, ending: &Ending) -> Vec<Failure> {
+        let mut mismatches = script.judge(ending);
         if mismatches.is_empty() {
-            return mismatches;
+            return Vec::new();
         }
-        let unknown = self.unknown_steps.get_or_init(|| {
-            let workflow =
-                Workflow::load(&self.launch.target, LoadOptions::default(), &DiskAndBundle);
-            workflow.map(|workflow| self.file.check(&workflow)).unwrap_or_default()
-        });
         let is_its =
-            |it: &&Fault| test.step_names().any(|name| name.span.contains(it.location.span));
-        let causes: Vec<Mismatch> = unknown.iter().filter(is_its).map(Into::into).collect();
+            |it: &&Fault| script.test.step_keys().any(|name| name.span.contains(it.location.span));
+        let unknown = self.unknown_steps.get().into_iter().flatten();
+        let causes: Vec<Mismatch> = unknown.filter(is_its).map(Into::into).collect();
         mismatches.retain(|it| !causes.iter().any(|cause| it.span.contains(cause.span)));
-        [causes, mismatches].concat()
+        causes.into_iter().chain(mismatches).map(|mismatch| self.place(mismatch)).collect()
     }
 
-    pub fn place(&self, Mismatch { span, message }: Mismatch) -> Failure {
+    fn place(&self, Mismatch { span, message, comparison }: Mismatch) -> Failure {
         let start = self.lines.position(span.start());
-        Failure { line: start.line + 1, column: start.column + 1, message, span }
+        Failure { line: start.line + 1, column: start.column + 1, message, comparison, span }
     }
 }
 

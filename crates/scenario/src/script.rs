@@ -3,11 +3,13 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
+use std::pin::pin;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, ready};
 use waypost_executor::director::{Cue, Direction, Director, Position, Reply, Way};
-use waypost_executor::{CancellationToken, Event, EventKind, StepKind};
+use waypost_executor::{CancellationToken, Ending, Event, EventKind, Plan, Rehearsal, StepKind};
 use waypost_formats::outline::DefinitionId;
 use waypost_formats::scenario::{ANSWER, Test, is_test_key, keys_of, step_of};
 use waypost_formats::{Format, Workflow};
@@ -16,7 +18,7 @@ use crate::Mismatch;
 use crate::tags::tags_at;
 use crate::write::scalar;
 
-/// Give it the run's events too, and then ask it to [`judge`](Self::judge).
+/// Give it the run's events too, and then have a [`Runner`](crate::Runner) judge it.
 pub struct Script<'a> {
     pub(crate) test: &'a Test,
     pub(crate) format: Format,
@@ -50,18 +52,50 @@ pub(crate) struct Notes<'a> {
 /// By the path of each workflow that took part.
 pub type Trace = BTreeMap<PathBuf, Trodden>;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Trodden {
-    pub steps: HashSet<DefinitionId>,
-    pub ways: HashSet<(DefinitionId, Way)>,
+    pub(crate) format: Format,
+    pub(crate) steps: HashSet<DefinitionId>,
+    pub(crate) ways: HashSet<(DefinitionId, Way)>,
+}
+
+impl Trodden {
+    pub(crate) fn new(format: Format) -> Self {
+        Self { format, steps: HashSet::new(), ways: HashSet::new() }
+    }
 }
 
 impl<'a> Script<'a> {
     /// `cancel` is the run's, to stop one that is endless.
-    pub fn new(test: &'a Test, format: Format, cancel: CancellationToken) -> Self {
+    pub(crate) fn new(test: &'a Test, format: Format, cancel: CancellationToken) -> Self {
         let by_key = test.replies.iter().enumerate().map(|(index, it)| (&*it.key, index)).collect();
         let notes = Notes { uses: vec![0; test.replies.len()], ..Notes::default() }.into();
         Self { test, format, by_key, cancel, notes }
+    }
+
+    /// A run with no limit on its time, whose `director` and `observer` pass all on to this script.
+    pub fn rehearsal<'b>(
+        &self,
+        director: &'b dyn Director,
+        observer: &'b dyn Fn(Event),
+    ) -> Rehearsal<'b> {
+        let has_real_steps = !self.test.real.is_empty();
+        Rehearsal { director, has_real_steps, observer, cancel: self.cancel.clone() }
+    }
+
+    /// Stops the run at `max_seconds`, since Ruby can loop without taking a step.
+    pub(crate) async fn rehearse(&self, plan: Plan, director: &dyn Director) -> Ending {
+        let (observer, seconds) = (|event| self.observe(&event), self.test.max_seconds);
+        let mut run = pin!(self.rehearsal(director, &observer).run(plan));
+        if let Ok(ending) = tokio::time::timeout(Duration::from_secs(seconds), &mut run).await {
+            return ending;
+        }
+        let last = self.path().pop().map(|step| format!(", having reached `{step}`"));
+        self.stop(self.at_name(format!(
+            "the run is still going after {seconds} s{}; end its loop, or raise `max_seconds`",
+            last.unwrap_or_default()
+        )));
+        run.await
     }
 
     pub fn observe(&self, event: &Event) {
@@ -73,11 +107,11 @@ impl<'a> Script<'a> {
     }
 
     /// The steps that have run so far, in the order that they began.
-    pub fn path(&self) -> Vec<String> {
+    pub(crate) fn path(&self) -> Vec<String> {
         self.notes.borrow().reached.iter().flatten().cloned().collect()
     }
 
-    pub fn into_trace(self) -> Trace {
+    pub(crate) fn into_trace(self) -> Trace {
         self.notes.into_inner().trace
     }
 
@@ -201,7 +235,7 @@ fn misfit(reply: &Reply, kind: StepKind) -> Option<&'static str> {
 
 impl Notes<'_> {
     fn trodden(&mut self, workflow: &Workflow) -> &mut Trodden {
-        self.trace.entry(workflow.path.clone()).or_default()
+        self.trace.entry(workflow.path.clone()).or_insert_with(|| Trodden::new(workflow.format()))
     }
 }
 

@@ -82,3 +82,20 @@ fn secrets_of_the_environment_stay_out_of_the_file() {
     assert!(written.contains("[MY_TOKEN] [PIN]") && !written.contains("made-up"), "{written}");
     project.waypost(&["test"]).exits(0);
 }
+
+#[test]
+fn no_scenario_is_written_where_a_formats_own_tool_would_load_it() {
+    for (format, folder) in [("bernstein", ".bernstein/workflows"), ("rig", ".rig/extensions")] {
+        let (project, workflow) = (Project::new(), format!("{folder}/mine.yaml"));
+        let scenario = format!("{folder}/tests/mine.test.yaml");
+        for writing in
+            [["init", "mine", &format!("--format={format}")], ["test", "--scaffold", "mine"]]
+        {
+            project.waypost(&writing).exits(0).says(&scenario);
+            assert!(!project.path(format!("{folder}/mine.test.yaml")).exists());
+            project.waypost(&["test", &workflow]).exits(0).shows(&scenario);
+            std::fs::remove_file(project.path(&scenario)).unwrap();
+        }
+        project.waypost(&["test", &workflow]).exits(1).says(&scenario);
+    }
+}

@@ -188,7 +188,8 @@ fn lint_and_list_pass_over_scenarios_and_test_over_other_tools_files() {
         Project::with("chart.test.yaml", "suite: a\ntests: [{it: works}]\nsteps: [{type: bash}]");
     project.waypost(&["test"]).exits(1).says("there is no test here");
     project.waypost(&["init", "mine"]).exits(0).says("mine.test.yaml");
-    let named = ["lint", "--json", ".", "chart.test.yaml", ".bernstein/workflows/mine.test.yaml"];
+    let named =
+        ["lint", "--json", ".", "chart.test.yaml", ".bernstein/workflows/tests/mine.test.yaml"];
     assert_eq!(project.waypost(&named).exits(0).json(), json!([]));
     assert!(!project.waypost(&["list"]).exits(0).stdout.contains("mine.test"));
     project.waypost(&["test", ".", "chart.test.yaml"]).exits(0).shows("2 passed");
@@ -219,4 +220,28 @@ fn the_examples_the_bundled_workflows_and_the_starters_pass_their_scenarios() {
     for workflow in covered {
         assert_eq!([&workflow["steps"]["missed"], &workflow["edges"]["missed"]], [&json!([]); 2]);
     }
+}
+
+#[test]
+fn a_step_that_outlasts_the_time_limit_is_ended_and_fails_its_test() {
+    let project = Project::with_states("\n  START: {sh: sleep 600}");
+    let failures = project.failures("\n  - {name: t, real: [START], max_seconds: 1}");
+    assert!(failures[0].contains("after 1 s, having reached `START`"), "{failures:?}");
+}
+
+#[test]
+fn a_test_begins_at_its_own_state_or_else_at_that_of_the_file() {
+    let project = Project::with("flow/ONE.md", "Count.");
+    project.write("flow/TWO.md", "Count on.");
+    project.write(
+        "a.test.yaml",
+        "workflow: flow/ONE
+tests:
+  - {name: a, replies: {ONE: <result>1</result>}}
+  - {name: b, start: TWO.md, replies: {TWO: <result>2</result>}}
+  - {name: c, start: TWO.md, replies: {TWO: <result>2</result>}, expect: {result: 3}}",
+    );
+    let report = project.waypost(&["test", "--coverage", "--output-format=json"]).exits(1).json();
+    assert_eq!([&report["passed"], &report["coverage"][0]["steps"]["taken"]], [2, 2]);
+    assert_eq!(column(&report["tests"][2]["failures"], "actual"), ["2"]);
 }

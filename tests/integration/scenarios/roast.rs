@@ -85,3 +85,11 @@ fn the_starter_a_scaffold_and_a_recorded_run_pass() {
     assert!(project.read("run.test.yaml").contains(r#"probe: {stderr: "oops\n", exit: 3}"#));
     project.waypost(&["test"]).exits(0).shows("4 passed");
 }
+
+#[test]
+#[ignore = "needs ruby"]
+fn ruby_that_loops_without_a_cog_is_stopped_and_the_next_test_runs() {
+    let project = Project::with_ruby("execute { ruby(:spin) { sleep 0.01 while args.any? } }");
+    let failures = project.failures("\n  - {name: a, args: [ever], max_seconds: 1}\n  - {name: b}");
+    assert!(matches!(&failures[..], [only] if only.contains("`max_seconds`")), "{failures:?}");
+}

@@ -168,6 +168,31 @@ fn diagnostics_follow_the_workflow_saved_or_not() {
 }
 
 #[test]
+fn a_state_to_begin_at_is_checked_and_renamed_however_it_is_given() {
+    let project = review();
+    project.write("bare/WORK.md", "Work.");
+    let mut editor = Editor::modern(&project);
+    editor.open_saved(OPEN);
+    let text = |workflow, test| format!("workflow: ../{workflow}\ntests: [{{name: a, {test}}}]\n");
+    for (workflow, test, faults) in [
+        ("flow.yaml", "start: REVIEW.md", &[][..]),
+        ("flow.yaml", "start: REVEIW.md", &["REVEIW.md"]),
+        ("flow.yaml/REVEIW", "input: a", &["REVEIW"]),
+        ("bare", "start: WORK", &[]),
+        ("gone", "input: a", &["../gone"]),
+        ("bare/WORK", "input: a", &[]),
+        ("bare/WORK.md", "real: [PLAY]", &["PLAY"]),
+        ("flow.yaml/REVIEW", "input: a", &[]),
+    ] {
+        editor.rewrite(OPEN, &text(workflow, test));
+        assert_eq!(underlined(&mut editor, OPEN), faults, "{workflow}, {test}");
+    }
+    editor.open_saved(FLOW);
+    rename(&mut editor, FLOW, "REV‸IEW:", "CHECK").unwrap();
+    assert_eq!(editor.text(OPEN), text("flow.yaml/CHECK", "input: a"));
+}
+
+#[test]
 fn a_half_typed_scenario_is_completed() {
     let project = review();
     let mut editor = Editor::start(&project);
@@ -214,7 +239,13 @@ fn tests_are_listed_and_run_once_saved_and_trusted() {
     );
 
     editor.open_saved(OPEN);
+    let long = "  | line\n".repeat(50) + "end";
     for (old, new, compared) in [
+        (
+            "<result>done</result>",
+            &*json!(format!("<result>a{long}</result>")).to_string(),
+            ["done", &format!("a{long}")],
+        ),
         ("result: done", "result: well", ["well", "done"]),
         ("<result>done</result>", r#""<result>a\nb</result>""#, ["done", "a\nb"]),
         ("[START, REVIEW]", "[START, START]", ["START\nSTART", "START\nREVIEW"]),

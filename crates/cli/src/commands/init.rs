@@ -7,9 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use waypost_formats::bernstein::is_slug;
-use waypost_formats::scenario::path_beside;
+use waypost_formats::scenario::usual_path;
 use waypost_formats::{Format, catalog};
-use waypost_scenario::scalar;
+use waypost_scenario::{scalar, way_to};
 
 use crate::terminal;
 
@@ -42,12 +42,12 @@ pub(crate) fn init(Arguments { name, format, target, force }: &Arguments) -> Res
         bail!("{} is there already; `--force` replaces it", path.display());
     }
     create(&path, &catalog::starter(*format, name), *force)?;
-    let (tests, file) = (path_beside(&path), path.file_name().unwrap_or_default());
+    let tests = usual_path(&path);
     // Tests that are there are someone's work, which `--force` does not speak of.
     if !tests.exists() {
         create(
             &tests,
-            &catalog::starter_scenario(*format, &scalar(&file.to_string_lossy())),
+            &catalog::starter_scenario(*format, &scalar(&way_to(&path, &tests))),
             false,
         )?;
         terminal::say(&format!("Wrote {}. Rehearse it with: waypost test", tests.display()));

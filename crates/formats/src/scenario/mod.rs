@@ -12,6 +12,7 @@ pub use model::{Expectations, Replies, Reply, ScenarioFile, Status, Test};
 pub use steps::{ANSWER, is_test_key, keys_of, step_of};
 pub use table::DEFAULT_MAX_STEPS;
 
+use crate::catalog::format_at_home;
 use crate::recognize::is_yaml;
 
 /// Whether the name is that of a scenario file. Other tools name theirs so too.
@@ -20,7 +21,21 @@ pub fn is_scenario_path(path: &Path) -> bool {
     stem.extension().is_some_and(|extension| extension == "test") && is_yaml(path)
 }
 
-/// Where the scenarios of a workflow's file or folder usually are.
-pub fn path_beside(workflow: &Path) -> PathBuf {
+/// Where the scenarios of a workflow's file or folder belong: beside it, except in a format's own
+/// folder, where its own tool would take them for a workflow.
+pub fn usual_path(workflow: &Path) -> PathBuf {
+    let beside = path_beside(workflow);
+    match beside.file_name().filter(|_| format_at_home(workflow).is_some()) {
+        Some(name) => beside.with_file_name("tests").join(name),
+        None => beside,
+    }
+}
+
+/// The places where a workflow's scenarios are found without a search. They may be the same.
+pub fn likely_paths(workflow: &Path) -> [PathBuf; 2] {
+    [usual_path(workflow), path_beside(workflow)]
+}
+
+fn path_beside(workflow: &Path) -> PathBuf {
     workflow.with_extension("test.yaml")
 }

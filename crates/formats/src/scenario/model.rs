@@ -4,8 +4,9 @@ use path_clean::PathClean;
 use waypost_syntax::{Span, Spanned, Text};
 
 use crate::fault::Fault;
+use crate::raymond::{Target, split_extension};
 use crate::recognize::folder_of;
-use crate::{Files, Source, catalog};
+use crate::{Files, PathKind, Source, catalog};
 
 /// It exists however broken the file is. Every location in it has the file 0.
 pub struct ScenarioFile {
@@ -21,12 +22,13 @@ pub struct Test {
     pub extent: Span,
     pub input: Option<String>,
     pub goal: Option<String>,
-    pub set: Vec<(String, String)>,
+    pub set: Vec<(Text, Text)>,
     pub targets: Vec<String>,
     pub args: Vec<String>,
     /// The Raymond state to begin at.
     pub start: Option<Text>,
     pub max_steps: usize,
+    pub max_seconds: u64,
     pub replies: Vec<Replies>,
     /// The steps whose effects do happen.
     pub real: Vec<Text>,
@@ -97,14 +99,25 @@ impl ScenarioFile {
             .unwrap_or(folder_of(&self.source.path))
     }
 
-    /// What `workflow` means: a path from this file, or else a name from `waypost list`.
-    pub fn workflow_path(&self, files: &dyn Files) -> Option<PathBuf> {
-        let written = &**self.workflow.as_ref()?;
-        let path = folder_of(&self.source.path).join(written).clean();
+    /// What `workflow` means: a path from this file, a name from `waypost list`, or `PATH/STATE`.
+    pub fn target(&self, files: &dyn Files) -> Option<Target> {
+        let path = self.written_path()?;
+        let split = Target::split(&path, files);
         if files.kind(&path).is_some() {
-            return Some(path);
+            return Some(split);
         }
         let listed = catalog::all(self.directory(files), files);
-        Some(catalog::find(written, &listed, files).map_or(path, |entry| entry.path.clone()))
+        if let Some(entry) = catalog::find(self.workflow.as_ref()?, &listed, files) {
+            return Some(Target { scope: entry.path.clone(), state: None });
+        }
+        // Any path that is not there would read as a state of the folder above it.
+        let is_its_file = |name: &String| split.state.as_deref() == Some(split_extension(name).0);
+        let is_state = files.kind(&split.scope) == Some(PathKind::File)
+            || files.list(&split.scope).is_ok_and(|names| names.iter().any(is_its_file));
+        Some(if is_state { split } else { Target { scope: path, state: None } })
+    }
+
+    pub(super) fn written_path(&self) -> Option<PathBuf> {
+        Some(folder_of(&self.source.path).join(&**self.workflow.as_ref()?).clean())
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use waypost_syntax::yaml::{self, Entry, Node};
 use waypost_syntax::{Spanned, Text};
 
-use super::table::{self, parsed};
+use super::table::{self, MAX_SECONDS, MAX_SECONDS_IF_REAL, parsed};
 use super::{Expectations, Replies, Reply, ScenarioFile, Status, Test, is_test_key};
 use crate::fault::{FaultKind, Gravity};
 use crate::suggest::is_one_typo_from;
@@ -59,16 +59,18 @@ fn test(node: &Node, validator: &mut Validator<'_>) -> Test {
         let message = format!("`{}` has a reply, so it cannot be real too", &**step);
         validator.report(FaultKind::ConflictingFields, Gravity::Fatal, step.span, message);
     }
+    let usual_seconds = if real.is_empty() { MAX_SECONDS } else { MAX_SECONDS_IF_REAL };
     Test {
         name: text(node, "name").unwrap_or_else(|| Text::verbatim("", node.head())),
         extent: node.span,
         input: string(node, "input"),
         goal: string(node, "goal"),
-        set: pairs(node, "set").map(|(key, value)| (key.to_string(), value.to_string())).collect(),
+        set: pairs(node, "set").collect(),
         targets: strings("targets"),
         args: strings("args"),
         start: text(node, "start"),
         max_steps: max_steps.unwrap_or(table::DEFAULT_MAX_STEPS),
+        max_seconds: node.get("max_seconds").and_then(parsed).unwrap_or(usual_seconds),
         expect: node.get("expect").map(expectations).unwrap_or_default(),
         replies,
         real,

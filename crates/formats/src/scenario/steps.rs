@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use waypost_syntax::Text;
+use waypost_syntax::{Span, Text};
 
 use super::{ScenarioFile, Test};
 use crate::fault::{Fault, FaultKind, Gravity};
 use crate::outline::{DefinitionId, Endpoint, Reference, Resolution, Role};
+use crate::recognize::is_yaml;
 use crate::rig::Action;
 use crate::suggest::{MAX_SUGGESTIONS, Message, guess};
 use crate::{Format, Model, Workflow};
@@ -70,10 +71,9 @@ impl Workflow {
 }
 
 impl Test {
-    /// Each key and item that names a step.
-    pub fn step_names(&self) -> impl Iterator<Item = &Text> {
-        (self.start.iter())
-            .chain(self.replies.iter().map(|replies| &replies.key))
+    /// Each key and item that names a step as a run does, which `start` need not.
+    pub fn step_keys(&self) -> impl Iterator<Item = &Text> {
+        (self.replies.iter().map(|replies| &replies.key))
             .chain(&self.real)
             .chain(self.expect.path.iter().flat_map(|path| &path.value))
             .chain(self.expect.prompts.iter().map(|(step, _)| step))
@@ -87,7 +87,19 @@ impl ScenarioFile {
         let (names, find) = (workflow.step_names(), workflow.step_finder());
         let ids: FxHashMap<_, _> = names.iter().rev().map(|(id, name)| (&**name, *id)).collect();
         let mut references = Vec::new();
-        for key in self.tests.iter().flat_map(Test::step_names) {
+        let starts = self.tests.iter().filter_map(|test| test.start.as_ref());
+        let starts = starts.map(|start| (start, 0)).chain(self.state_in_path(workflow));
+        for (text, offset) in starts {
+            let name = &text[offset..];
+            // A state to begin at may have its extension, as on the command line.
+            let with_extension = || {
+                let mut definitions = workflow.outline.definitions.iter();
+                definitions.position(|it| name.strip_suffix(it.suffix) == Some(&it.name))
+            };
+            let span = text.locator(&self.source.text).span(offset..text.len());
+            references.push(reference(span, name, find(name).or_else(with_extension)));
+        }
+        for key in self.tests.iter().flat_map(Test::step_keys) {
             let ranges: Vec<_> = match workflow.format() {
                 _ if ids.contains_key(&**key) => std::iter::once(0..key.len()).collect(),
                 Format::Roast => cogs_in(key).collect(),
@@ -98,15 +110,21 @@ impl ScenarioFile {
                 let name = &key[range.clone()];
                 // Cogs of one name in two scopes are told apart by the way to them.
                 let id = find(&key[..range.end]).or_else(|| ids.get(name).copied());
-                let resolution =
-                    id.map_or_else(|| Resolution::Unknown(name.into()), Resolution::Definition);
-                Reference { location: locator.span(range).into(), role: Role::Target, resolution }
+                reference(locator.span(range), name, id)
             }));
         }
         // An alias repeats the place of what it names.
         references.sort_by_key(|reference| reference.location);
         references.dedup_by_key(|reference| reference.location);
         references
+    }
+
+    /// `workflow`, and the offset of `STATE` in it, if it is `PATH/STATE`.
+    fn state_in_path(&self, workflow: &Workflow) -> Option<(&Text, usize)> {
+        let (written, path) = (self.workflow.as_ref()?, self.written_path()?);
+        let state = path.file_name()?.to_str().filter(|state| written.ends_with(state))?;
+        let is_state = path.parent() == Some(&workflow.path) && !is_yaml(&path);
+        is_state.then(|| (written, written.len() - state.len()))
     }
 
     /// The names that are no step's. There are none if a run may reach steps that are not in view.
@@ -127,6 +145,11 @@ impl ScenarioFile {
         });
         faults.collect()
     }
+}
+
+fn reference(span: Span, name: &str, id: Option<DefinitionId>) -> Reference {
+    let resolution = id.map_or_else(|| Resolution::Unknown(name.into()), Resolution::Definition);
+    Reference { location: span.into(), role: Role::Target, resolution }
 }
 
 fn has_steps_elsewhere(Workflow { outline, model, .. }: &Workflow) -> bool {

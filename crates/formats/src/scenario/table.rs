@@ -13,6 +13,8 @@ pub const DIALECT: Dialect =
     Dialect { is_absent: Node::is_null, duplicate_key: Gravity::Fatal, wrong_type: Gravity::Fatal };
 
 pub const DEFAULT_MAX_STEPS: usize = 10_000;
+pub(super) const MAX_SECONDS: u64 = 60;
+pub(super) const MAX_SECONDS_IF_REAL: u64 = 3600;
 
 pub(super) fn parsed<T: FromStr>(node: &Node) -> Option<T> {
     node.as_plain()?.to_ascii_lowercase().parse().ok()
@@ -108,6 +110,12 @@ const TEST_FIELDS: &[Field] = &[
         "After this many steps the run counts as endless, and the test fails.",
     )
     .default("10000"),
+    Field::new(
+        "max_seconds",
+        Shape::Scalar(&integer(whole::<1, 86_400>)),
+        "After this long the run is stopped, and the test fails. With `real`, the default is 3600.",
+    )
+    .default("60"),
     Field::new(
         "expect",
         Shape::Record(&Record::new("`expect`", &[EXPECT_FIELDS], CLOSED)),

@@ -47,7 +47,7 @@ fn describe(session: &Session, file: &ScenarioFile) -> Value {
         json!({ "name": &*it.name, "range": convert::range(&lines, span) })
     };
     let tests: Vec<_> = file.tests.iter().filter(|it| !it.name.is_empty()).map(test).collect();
-    let workflow = file.workflow_path(&session.documents);
+    let workflow = file.target(&session.documents).map(|target| target.scope);
     json!({ "path": file.source.path, "workflow": workflow, "tests": tests })
 }
 
@@ -69,38 +69,18 @@ pub(super) async fn test(session: &Session, Choice { uri, name }: Choice) -> Res
         let test = file.tests.iter().find(|test| *test.name == *name);
         let test = test.ok_or_else(|| format!("no test is named `{name}`"))?;
         let verdict = waypost_executor::block_on(Runner::new(&file).run(test, &cancel));
-        Ok(report(&file, test, &verdict.map_err(|error| error.to_string())?, unit))
+        Ok(report(&file, &verdict.map_err(|error| error.to_string())?, unit))
     };
     spawn_blocking(run).await.map_err(|error| error.to_string())?
 }
 
-fn report(file: &ScenarioFile, test: &Test, verdict: &Verdict, unit: Unit) -> Value {
+fn report(file: &ScenarioFile, verdict: &Verdict, unit: Unit) -> Value {
     let lines = LineIndex::new(&file.source.text, unit);
-    let failure = |it: &Failure| {
-        let (expected, actual) = comparison(test, verdict, it).unzip();
-        let range = convert::range(&lines, it.span);
-        json!({ "message": it.message, "range": range, "expected": expected, "actual": actual })
+    let failure = |Failure { message, span, comparison, .. }: &Failure| {
+        let (expected, actual) = comparison.as_ref().map(|it| (&it.expected, &it.actual)).unzip();
+        let range = convert::range(&lines, *span);
+        json!({ "message": message, "range": range, "expected": expected, "actual": actual })
     };
     let failures: Vec<_> = verdict.failures.iter().map(failure).collect();
     json!({ "failures": failures, "path": verdict.path, "seconds": verdict.seconds })
-}
-
-/// What was expected and what came, where the failure is about a whole path or value.
-fn comparison(test: &Test, verdict: &Verdict, failure: &Failure) -> Option<(String, String)> {
-    let expect = &test.expect;
-    if let Some(path) = expect.path.as_ref().filter(|path| path.span.contains(failure.span)) {
-        let steps: Vec<&str> = path.value.iter().map(|step| &**step).collect();
-        return Some((steps.join("\n"), verdict.path.join("\n")));
-    }
-    let mut values = expect.result.iter().chain(expect.variables.iter().map(|(_, value)| value));
-    let expected = values.find(|value| value.span == failure.span)?;
-    // The verdict has the value only as its message quotes it.
-    let actual = match failure.message.split_once(" differs; it is")?.1 {
-        " empty" => String::new(),
-        quoted => match quoted.strip_prefix(" `") {
-            Some(line) => line.strip_suffix('`')?.to_owned(),
-            None => quoted.replace("\n  | ", "\n").trim().to_owned(),
-        },
-    };
-    Some((expected.trim().to_owned(), actual))
 }

@@ -8,8 +8,8 @@ use anyhow::{Result, anyhow, bail};
 use path_clean::PathClean;
 use waypost_executor::store::Store;
 use waypost_executor::{Launch, Plan};
-use waypost_formats::scenario::path_beside;
-use waypost_scenario::{Author, is_scenario_path};
+use waypost_formats::scenario::usual_path;
+use waypost_scenario::{Author, is_scenario_path, way_to};
 
 use super::report::describe;
 use crate::commands::init::create;
@@ -41,13 +41,13 @@ pub(super) async fn from_run(id: &str, target: Option<&Path>) -> Result<ExitCode
 
 fn author_for(workflow: &Path, target: Option<&Path>) -> Result<Author> {
     let (here, workflow) = (env::current_dir()?, workflow.clean());
-    let (beside, is_bundled) = (path_beside(&workflow), !workflow.exists());
+    let (usual, is_bundled) = (usual_path(&workflow), !workflow.exists());
     let path = match target {
         Some(target) => here.join(target).clean(),
         None if is_bundled || here.starts_with(&workflow) => {
-            here.join(beside.file_name().unwrap_or_default())
+            here.join(usual.file_name().unwrap_or_default())
         }
-        None => beside,
+        None => usual,
     };
     if !is_scenario_path(&path) {
         bail!("the name of a scenario file must end with `.test.yaml`");
@@ -56,16 +56,9 @@ fn author_for(workflow: &Path, target: Option<&Path>) -> Result<Author> {
     }
     let workflow = match is_bundled {
         true => workflow.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-        false => reference(&workflow, &path),
+        false => way_to(&workflow, &path),
     };
     Ok(Author { path, workflow })
-}
-
-/// What a scenario file calls a workflow, on any system. Both paths are absolute.
-fn reference(workflow: &Path, scenario: &Path) -> String {
-    let relative = scenario.parent().and_then(|folder| pathdiff::diff_paths(workflow, folder));
-    let path = relative.as_deref().unwrap_or(workflow).clean();
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn save(author: &Author, text: &str, advice: &str) -> Result<()> {

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use waypost_executor::{CancellationToken, block_on};
-use waypost_formats::scenario::path_beside;
+use waypost_formats::scenario::{likely_paths, usual_path};
 use waypost_formats::{Disk, PathKind};
 use waypost_scenario::{Coverage, Runner, ScenarioFile, is_scenario_path};
 use waypost_settings::{Lookup, search, tidy};
@@ -38,7 +38,7 @@ pub(crate) struct Arguments {
     /// Write a scenario file with the replies of a recorded run
     #[arg(long, value_name = "ID", group = "source", conflicts_with_all = RUNNING)]
     from_run: Option<String>,
-    /// The file to write, which must be new [default: beside the workflow]
+    /// The file to write, which must be new [default: beside the workflow, or in `tests` there]
     #[arg(long, value_name = "FILE", requires = "source")]
     target: Option<PathBuf>,
 }
@@ -99,20 +99,21 @@ fn find(paths: &[PathBuf]) -> Result<Vec<ScenarioFile>> {
     let (lookup, mut found) = (Lookup::new(&env::current_dir()?), BTreeSet::new());
     for path in paths {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-        let beside = Some(path_beside(path)).filter(|beside| beside.is_file());
+        let own: Vec<_> = likely_paths(path).into_iter().filter(|it| it.is_file()).collect();
         if path.is_dir() {
             let settings = lookup.settings_of(path, &Disk)?;
             let is_chosen = settings.excludes(path, PathKind::Folder);
             let is_wanted = |file: &&PathBuf| {
                 is_scenario_path(file) && (is_chosen || !settings.excludes(file, PathKind::File))
             };
-            found.extend(
-                search(path, None).iter().filter(is_wanted).chain(&beside).map(|it| tidy(it)),
-            );
+            found
+                .extend(search(path, None).iter().filter(is_wanted).chain(&own).map(|it| tidy(it)));
         } else if is_scenario_path(path) {
             found.insert(tidy(path));
+        } else if own.is_empty() {
+            bail!(lack_of_scenarios(path));
         } else {
-            found.insert(tidy(&beside.with_context(|| lack_of_scenarios(path))?));
+            found.extend(own.iter().map(|it| tidy(it)));
         }
     }
     let loaded = found
@@ -124,7 +125,7 @@ fn find(paths: &[PathBuf]) -> Result<Vec<ScenarioFile>> {
 fn lack_of_scenarios(workflow: &Path) -> String {
     format!(
         "there is no {}; `waypost test --scaffold {}` writes one",
-        path_beside(workflow).display(),
+        usual_path(workflow).display(),
         workflow.display()
     )
 }
