@@ -8,7 +8,7 @@ use std::ops::Deref;
 pub use names::Names;
 
 /// A search reads every name, so a file that is all errors does not get one for each.
-pub const MAX_SUGGESTIONS: usize = 30;
+pub(crate) const MAX_SUGGESTIONS: usize = 30;
 
 /// What is wrong at some place, and what might be written there instead.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl Guess {
     }
 
     /// For where an unknown name may yet be right, as `files` may be beside `file`.
-    pub fn among_open_names(self) -> Self {
+    pub(crate) fn among_open_names(self) -> Self {
         let is_plural = |many: &str, one: &str| many.strip_suffix('s') == Some(one);
         let is_own = is_plural(&self.typed, &self.meant) || is_plural(&self.meant, &self.typed);
         self.doubted_if(is_own)
@@ -132,9 +132,10 @@ impl Nearest<'_> {
 
 fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<Nearest<'a>> {
     let typed = typed.to_lowercase();
-    let allowed = (typed.chars().count() / 3).min(3);
+    let length = typed.chars().count();
+    let allowed = (length / 3).min(3);
     let plausible =
-        candidates.into_iter().filter(|name| name.len().abs_diff(typed.len()) <= allowed * 2);
+        candidates.into_iter().filter(|name| name.chars().count().abs_diff(length) <= allowed);
     plausible
         .map(|name| {
             let typos = strsim::osa_distance(&typed, &name.to_lowercase());
@@ -148,7 +149,7 @@ fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Op
 }
 
 /// Whether one letter added, dropped or changed, or two swapped, turns one word into the other.
-pub fn is_one_typo_from(typed: &str, known: &str) -> bool {
+pub(crate) fn is_one_typo_from(typed: &str, known: &str) -> bool {
     typed.len().abs_diff(known.len()) <= 4 && strsim::osa_distance(typed, known) == 1
 }
 
@@ -175,6 +176,12 @@ mod tests {
         assert_eq!(closest("report", names), Some("REPORT"));
         assert_eq!(closest("DEPLOY", names), None);
         assert_eq!(closest("B", names), None);
+    }
+
+    #[test]
+    fn a_letter_counts_as_one_in_any_script() {
+        assert_eq!(closest("日本語", ["日本語版"]), Some("日本語版"));
+        assert_eq!(closest("レビューー", ["レビュー"]), Some("レビュー"));
     }
 
     #[test]

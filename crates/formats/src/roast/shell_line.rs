@@ -92,7 +92,7 @@ impl ShellLine {
             "s" => (" ", 2),
             "e" => ("\x1b", 2),
             "\n" => ("", 2),
-            "\r" => ("", 3),
+            "\r" if escaped.starts_with("\r\n") => ("", 3),
             _ if "abfrvxucCM01234567".contains(letter) => return None,
             _ => (letter, 1 + letter.len()),
         })
@@ -104,5 +104,20 @@ impl ShellLine {
         let indents = lines.map(|line| &line[..line.len() - line.trim_ascii_start().len()]);
         let least = indents.clone().min_by_key(|indent| indent.len())?;
         indents.into_iter().all(|indent| indent.starts_with(least)).then_some(least.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{LoadOptions, MemoryFiles, Workflow};
+
+    #[test]
+    fn a_backslash_joins_lines_only_before_a_whole_line_break() {
+        for (after, code) in [("\n", "echo é"), ("\r\n", "echo é"), ("\r", "echo \ré")] {
+            let text = format!("execute {{ cmd {{ \"echo \\{after}é\" }} }}");
+            let files = MemoryFiles::from_iter([("flow.rb", text)]);
+            let workflow = Workflow::load("flow.rb".as_ref(), LoadOptions::default(), &files);
+            assert_eq!(workflow.unwrap().shell_code()[0].code, code);
+        }
     }
 }
