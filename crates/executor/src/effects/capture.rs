@@ -4,7 +4,8 @@ use std::process::ExitStatus;
 
 use serde_json::json;
 
-use super::process::{Process, Tail, act_out, check_status};
+use super::process::{Process, act_out, check_status};
+use super::tail::Tail;
 use super::{Effect, MAX_VALUE_BYTES, Site};
 use crate::director::Reply;
 use crate::store::Outcome;

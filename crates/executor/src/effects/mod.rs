@@ -7,6 +7,7 @@ pub(crate) mod files;
 pub(crate) mod http;
 pub(crate) mod passthrough;
 pub(crate) mod process;
+mod tail;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;

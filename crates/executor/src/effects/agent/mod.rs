@@ -16,7 +16,8 @@ use serde_json::Value;
 use waypost_formats::raymond::PiOptions;
 
 use self::stats::Stats;
-use super::process::{Process, Tail, Timeout, check_status, find_program};
+use super::process::{Process, Timeout, check_status, find_program};
+use super::tail::Tail;
 use super::{Effect, MAX_VALUE_BYTES, Site};
 use crate::director::Reply;
 use crate::seam::Seam;

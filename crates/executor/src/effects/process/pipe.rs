@@ -1,0 +1,55 @@
+//! Reads a process's output as text, as it comes.
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use crate::Stream;
+
+/// Fair to both, so that a flood on one does not hold up the other.
+pub(super) async fn read_either<O: Readable, E: Readable>(
+    stdout: &mut Pipe<O>,
+    stderr: &mut Pipe<E>,
+) -> (Stream, String) {
+    tokio::select! {
+        text = stdout.read() => (Stream::Stdout, text),
+        text = stderr.read() => (Stream::Stderr, text),
+    }
+}
+
+pub(super) trait Readable: AsyncRead + Unpin + Send + 'static {}
+
+impl<T: AsyncRead + Unpin + Send + 'static> Readable for T {}
+
+pub(super) struct Pipe<R> {
+    source: Option<R>,
+    /// What the latest read decoded. It must be cleared before the next.
+    pub(super) bytes: Vec<u8>,
+    decoder: encoding_rs::Decoder,
+}
+
+impl<R: Readable> Pipe<R> {
+    pub(super) fn new(source: Option<R>) -> Self {
+        let decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+        Self { source, bytes: Vec::with_capacity(64 << 10), decoder }
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.source.is_some()
+    }
+
+    /// The next piece of text. Once the pipe has closed, this never ends.
+    async fn read(&mut self) -> String {
+        let Some(source) = &mut self.source else { return std::future::pending().await };
+        let is_last = source.read_buf(&mut self.bytes).await.unwrap_or(0) == 0;
+        let mut text = String::with_capacity(self.bytes.len() * 3 + 4);
+        let _ = self.decoder.decode_to_string(&self.bytes, &mut text, is_last);
+        self.source.take_if(|_| is_last);
+        text
+    }
+
+    /// A server that a step left running would die at its next write if the pipe were closed.
+    pub(super) fn discard_rest(self) {
+        if let Some(mut source) = self.source {
+            tokio::spawn(async move { tokio::io::copy(&mut source, &mut tokio::io::sink()).await });
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! How long a process may take.
+
+use std::fmt;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Timeout {
+    /// Any output starts the clock again.
+    Idle(Duration),
+    Total(Duration),
+}
+
+impl Timeout {
+    /// 0 is no limit.
+    pub(crate) fn idle(seconds: f64) -> Option<Self> {
+        Duration::try_from_secs_f64(seconds).ok().filter(|limit| !limit.is_zero()).map(Self::Idle)
+    }
+
+    pub(super) fn deadline(self, started: Instant) -> Option<Instant> {
+        match self {
+            Self::Idle(limit) => Instant::now().checked_add(limit),
+            Self::Total(limit) => started.checked_add(limit),
+        }
+    }
+}
+
+impl fmt::Display for Timeout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Idle(limit) => write!(f, "timed out after {limit:?} without output"),
+            Self::Total(limit) => write!(f, "timed out after {limit:?}"),
+        }
+    }
+}
