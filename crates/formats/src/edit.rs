@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use waypost_syntax::splice;
+
 use crate::{
     FileId, Files, LoadError, LoadOptions, Location, PathKind, Platform, Recognition, Source,
     Workflow,
@@ -43,12 +45,8 @@ impl Change {
     /// The new text of each edited file.
     pub fn texts(&self, workflow: &Workflow) -> BTreeMap<FileId, String> {
         let apply = |(file, edits): (FileId, Vec<&Edit>)| {
-            let (old, mut new, mut copied) = (&workflow.sources[file].text, String::new(), 0);
-            for Edit { location, text } in edits {
-                new.extend([&old[copied..location.span.start()], text]);
-                copied = location.span.end();
-            }
-            (file, new + &old[copied..])
+            let edits = edits.iter().map(|edit| (edit.location.span.range(), &edit.text));
+            (file, splice(&workflow.sources[file].text, edits))
         };
         self.edits_by_file().into_iter().map(apply).collect()
     }

@@ -117,7 +117,7 @@ impl Field {
         Self { presence: Presence::Required, ..self }
     }
 
-    pub const fn retired(self) -> Self {
+    pub(crate) const fn retired(self) -> Self {
         Self { presence: Presence::Retired, fits: |_| false, ..self }
     }
 
@@ -126,11 +126,11 @@ impl Field {
     }
 
     /// A fault in the value is an error, but does not keep the workflow from running.
-    pub const fn tolerated(self) -> Self {
+    pub(crate) const fn tolerated(self) -> Self {
         Self { gravity: Gravity::Error, ..self }
     }
 
-    pub const fn absent_when(self, is_absent: fn(&Node) -> bool) -> Self {
+    pub(crate) const fn absent_when(self, is_absent: fn(&Node) -> bool) -> Self {
         Self { is_absent: Some(is_absent), ..self }
     }
 
@@ -228,6 +228,19 @@ pub struct Dialect {
 /// Any scalar, taken as it is typed.
 pub const fn text(values: Values) -> Scalar {
     Scalar { expected: "text", check: |_| Ok(()), values, json: JsonType::String }
+}
+
+pub(crate) const fn integer(check: fn(&Node) -> Result<(), Mismatch>) -> Scalar {
+    Scalar { expected: "a whole number", check, values: Values::Any, json: JsonType::Integer }
+}
+
+pub(crate) const fn boolean(check: fn(&Node) -> Result<(), Mismatch>) -> Scalar {
+    Scalar {
+        expected: "`true` or `false`",
+        check,
+        values: Values::BOOLEANS,
+        json: JsonType::Boolean,
+    }
 }
 
 pub const fn choice(value: &'static str, doc: &'static str) -> Choice {

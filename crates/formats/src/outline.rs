@@ -1,14 +1,15 @@
 //! The view of a workflow that is the same for every format. Navigation, graph rules and diagrams
 //! read only this.
 
+mod graph;
+
 use std::borrow::Cow;
-use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
+pub use graph::{Graph, Waits, cycles_among};
 use rustc_hash::FxHashMap;
+use waypost_syntax::{Span, Text};
 
 use crate::suggest::Message;
 use crate::{FileId, Location};
@@ -49,6 +50,28 @@ pub struct Definition {
     pub parent: Option<DefinitionId>,
     /// Whether it may lead somewhere that no edge shows.
     pub is_open: bool,
+}
+
+impl Definition {
+    /// One at the top level of the only file. It is unnamed if `name` is empty.
+    pub(crate) fn new(
+        name: &Text,
+        extent: Span,
+        kind: DefinitionKind,
+        body: Option<&Arc<str>>,
+    ) -> Self {
+        Self {
+            name: name.value.clone(),
+            suffix: "",
+            kind,
+            location: name.inner_span().into(),
+            naming: Naming::written_if(!name.is_empty()),
+            extent: extent.into(),
+            body: body.cloned().unwrap_or_default(),
+            parent: None,
+            is_open: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -177,6 +200,23 @@ pub struct Variable {
 }
 
 impl Outline {
+    pub(crate) fn refer(&mut self, place: impl Into<Location>, role: Role, resolution: Resolution) {
+        self.references.push(Reference { location: place.into(), role, resolution });
+    }
+
+    /// Adds an edge that is placed at the definition it leaves.
+    pub(crate) fn connect(
+        &mut self,
+        from: DefinitionId,
+        to: Endpoint,
+        kind: EdgeKind,
+        label: &'static str,
+    ) -> &mut Edge {
+        let (location, is_dashed) =
+            (self.definitions[from].location, matches!(kind, EdgeKind::Spawn | EdgeKind::Call));
+        self.edges.push_mut(Edge { from, to, kind, label: label.into(), is_dashed, location })
+    }
+
     pub fn reference_at(&self, file: FileId, offset: usize) -> Option<&Reference> {
         self.references.iter().find(|reference| reference.location.touches(file, offset))
     }
@@ -226,69 +266,5 @@ impl Outline {
     /// The definitions that have an edge to the finish.
     pub fn finishers(&self) -> impl Iterator<Item = DefinitionId> {
         self.edges.iter().filter(|edge| edge.to == Endpoint::Finish).map(|edge| edge.from)
-    }
-}
-
-/// For each set of definitions that wait for one another, the dependencies among them.
-pub fn cycles_among<'a>(
-    dependencies: impl Iterator<Item = &'a Dependency> + Clone,
-) -> Vec<Vec<Dependency>> {
-    // Nearly every workflow is written with each step below those that it waits for.
-    if dependencies.clone().all(|wait| wait.on < wait.dependent) {
-        return Vec::new();
-    }
-    let graph = DiGraph::<(), ()>::from_edges(
-        dependencies.clone().map(|wait| (wait.dependent as u32, wait.on as u32)),
-    );
-    let mut component = vec![0; graph.node_count()];
-    for (index, members) in kosaraju_scc(&graph).iter().enumerate() {
-        members.iter().for_each(|member| component[member.index()] = index);
-    }
-    let mut cycles = BTreeMap::<usize, Vec<Dependency>>::new();
-    for wait in dependencies.filter(|wait| component[wait.dependent] == component[wait.on]) {
-        cycles.entry(component[wait.on]).or_default().push(*wait);
-    }
-    cycles.into_values().collect()
-}
-
-pub struct Graph {
-    size: usize,
-    /// Sorted, so that the arcs from one definition stand together.
-    arcs: Vec<(DefinitionId, DefinitionId)>,
-}
-
-impl Graph {
-    fn new(size: usize, mut arcs: Vec<(DefinitionId, DefinitionId)>) -> Self {
-        arcs.sort_unstable();
-        Self { size, arcs }
-    }
-
-    pub fn reversed(self) -> Self {
-        Self::new(self.size, self.arcs.into_iter().map(|(from, to)| (to, from)).collect())
-    }
-
-    /// Goes breadth first, and on from a definition only if `enter`, given its distance, says so.
-    pub fn walk(
-        &self,
-        starts: impl IntoIterator<Item = DefinitionId>,
-        mut enter: impl FnMut(DefinitionId, usize) -> bool,
-    ) {
-        let mut queue: VecDeque<_> = starts.into_iter().map(|start| (start, 0)).collect();
-        while let Some((node, distance)) = queue.pop_front() {
-            if enter(node, distance) {
-                let arcs = &self.arcs[self.arcs.partition_point(|&(from, _)| from < node)..];
-                let next = arcs.iter().take_while(|&&(from, _)| from == node);
-                queue.extend(next.map(|&(_, to)| (to, distance + 1)));
-            }
-        }
-    }
-
-    /// For each definition, the fewest edges from any of `starts`, if it can be reached at all.
-    pub fn distances(&self, starts: impl IntoIterator<Item = DefinitionId>) -> Vec<Option<usize>> {
-        let mut distances = vec![None; self.size];
-        self.walk(starts, |node, distance| {
-            distances[node].is_none() && distances[node].replace(distance).is_none()
-        });
-        distances
     }
 }

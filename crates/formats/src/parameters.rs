@@ -43,8 +43,7 @@ impl Workflow {
         match &self.model {
             Model::Raymond(scope) => Vec::from_iter(of_scope(scope)),
             Model::Bernstein(dag) => {
-                let mut prompts = dag.jobs().filter_map(|job| job.agent.as_ref()?.prompt.as_ref());
-                let has_goal = prompts.any(|prompt| prompt.contains("{goal}"));
+                let has_goal = dag.prompts().any(|prompt| prompt.contains("{goal}"));
                 // With phases, every agent is told the goal, if there is one.
                 let goal = || Parameter::new(ParameterKey::Goal, "Goal", has_goal);
                 Vec::from_iter((has_goal || dag.is_legacy).then(goal))

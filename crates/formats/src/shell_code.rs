@@ -40,13 +40,12 @@ impl Workflow {
     pub fn shell_code(&self) -> Vec<ShellCode<'_>> {
         match &self.model {
             _ if self.is_unusable => Vec::new(),
-            Model::Raymond(scope) => (scope.states.iter().chain(&scope.foreign_states))
+            Model::Raymond(scope) => scope
+                .all_states()
                 .filter(|state| state.language == Language::Bash)
                 .map(|state| ShellCode::of_text(state.location.file, &state.text, []))
                 .collect(),
-            Model::Bernstein(dag) => {
-                dag.jobs().flat_map(|job| job.shell_texts()).filter_map(of_bernstein).collect()
-            }
+            Model::Bernstein(dag) => dag.shell_texts().filter_map(of_bernstein).collect(),
             Model::Rig(flow) => flow.steps.iter().filter_map(|step| of_rig(flow, step)).collect(),
             Model::Roast(script) => script
                 .shell_lines
@@ -58,11 +57,9 @@ impl Workflow {
 }
 
 fn of_bernstein(shell: &bernstein::Shell) -> Option<ShellCode<'_>> {
-    let text = &shell.text;
-    let goals = text.match_indices("{goal}").filter(|&(at, _)| !text[..at].ends_with('$'));
     // After a `!`, what YAML took for its own quotes is the shell's.
-    (shell.negation.is_none() || text.style == Style::Plain)
-        .then(|| ShellCode::of_text(0, text, goals.map(|(at, goal)| at..at + goal.len())))
+    (shell.negation.is_none() || shell.text.style == Style::Plain)
+        .then(|| ShellCode::of_text(0, &shell.text, shell.goals()))
 }
 
 fn of_rig<'a>(flow: &Flow, step: &'a Step) -> Option<ShellCode<'a>> {
@@ -73,7 +70,7 @@ fn of_rig<'a>(flow: &Flow, step: &'a Step) -> Option<ShellCode<'a>> {
     };
     let root = |path: &Range<usize>| placeholder::root(&text[path.clone()]);
     let paths: Vec<_> = placeholder::find(text, true)
-        .filter(|path| text[path.clone()].contains('.') || flow.defines(root(path), step))
+        .filter(|path| !flow.leaves_to_shell(&text[path.clone()], step))
         .collect();
     Some(ShellCode {
         has_pasted_code: paths.iter().any(|path| flow.defaults.contains_key(root(path))),

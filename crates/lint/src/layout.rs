@@ -8,7 +8,7 @@ use waypost_formats::raymond::{Language, split_extension};
 use waypost_formats::{FileId, Format, Workflow, is_json, roast};
 use waypost_syntax::shell::{Quoting, Script};
 use waypost_syntax::yaml::{self, Node};
-use waypost_syntax::{Span, Style, Text, line_around};
+use waypost_syntax::{Span, Style, Text, line_around, next_line};
 
 /// The keys whose text a shell reads.
 const SCRIPT_KEYS: [&str; 3] = ["sh", "ps1", "command"];
@@ -213,8 +213,7 @@ impl<'a> Layout<'a> {
 
     /// Where the line after that of `offset` begins, or else the end of the text.
     pub(crate) fn next_line(&self, offset: usize) -> usize {
-        let end = self.line(offset).end;
-        (end + 1 + usize::from(self.text[end..].starts_with("\r\n"))).min(self.text.len())
+        next_line(self.text, offset).unwrap_or(self.text.len())
     }
 
     pub(crate) fn lines_below(&self, offset: usize) -> impl Iterator<Item = Range<usize>> {

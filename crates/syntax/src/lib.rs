@@ -6,6 +6,6 @@ mod span;
 mod text;
 pub mod yaml;
 
-pub use lines::{LineIndex, Position, Unit, line_around};
-pub use span::{Span, Spanned};
+pub use lines::{LineIndex, Position, Unit, line_around, next_line};
+pub use span::{Span, Spanned, splice};
 pub use text::{Locator, Style, Text};

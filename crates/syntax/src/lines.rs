@@ -93,7 +93,7 @@ pub(crate) fn line_end(text: &str, offset: usize) -> usize {
 }
 
 /// The start of the line after the one that holds `offset`, if there is one.
-pub(crate) fn next_line(text: &str, offset: usize) -> Option<usize> {
+pub fn next_line(text: &str, offset: usize) -> Option<usize> {
     let end = line_end(text, offset);
     match text.as_bytes()[end..] {
         [] => None,

@@ -77,3 +77,16 @@ pub struct Spanned<T> {
     pub value: T,
     pub span: Span,
 }
+
+/// `text` with each range replaced. The ranges must ascend, and not overlap.
+pub fn splice(
+    text: &str,
+    edits: impl IntoIterator<Item = (Range<usize>, impl AsRef<str>)>,
+) -> String {
+    let (mut spliced, mut copied) = (String::with_capacity(text.len()), 0);
+    for (range, new) in edits {
+        spliced.extend([&text[copied..range.start], new.as_ref()]);
+        copied = range.end;
+    }
+    spliced + &text[copied..]
+}

@@ -49,6 +49,11 @@ impl Text {
         Self { value: value.into(), span, style: Style::Verbatim }
     }
 
+    /// Stands for a text that is not written.
+    pub fn missing(at: usize) -> Self {
+        Self::verbatim("", Span::empty(at))
+    }
+
     /// The place of the text, less any quotes.
     pub fn inner_span(&self) -> Span {
         match self.style {

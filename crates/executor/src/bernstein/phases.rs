@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use waypost_formats::bernstein::{Dag, Edge, EdgeType, Guard, NodeId, Task};
+use waypost_formats::outline::Waits;
 
 use super::{Interpreter, Setback, role_line};
 use crate::Checked;
@@ -33,11 +34,14 @@ fn task_of(dag: &Dag, id: NodeId) -> &Task {
     dag.nodes[id].task().expect("a legacy workflow's nodes are tasks")
 }
 
+fn phase_of(dag: &Dag, id: NodeId) -> usize {
+    task_of(dag, id).phase.unwrap_or(0)
+}
+
 /// How far the graph has got.
 struct Progress<'a> {
     dag: &'a Dag,
-    dependents: Vec<Vec<NodeId>>,
-    waits: Vec<usize>,
+    waits: Waits,
     ended: Vec<Option<Ended>>,
     /// The nodes that need only their phase to be open, by phase.
     ready: BTreeSet<(usize, NodeId)>,
@@ -45,18 +49,9 @@ struct Progress<'a> {
 
 impl<'a> Progress<'a> {
     fn new(dag: &'a Dag) -> Self {
-        let waits: Vec<_> = dag.nodes.iter().map(|node| node.depends_on.len()).collect();
-        let ready = (0..waits.len())
-            .filter(|&id| waits[id] == 0)
-            .map(|id| (task_of(dag, id).phase.unwrap_or(0), id))
-            .collect();
-        Self {
-            dag,
-            dependents: dag.dependents(),
-            ended: waits.iter().map(|_| None).collect(),
-            waits,
-            ready,
-        }
+        let waits = dag.waits();
+        let ready = waits.free().map(|id| (phase_of(dag, id), id)).collect();
+        Self { dag, ended: dag.nodes.iter().map(|_| None).collect(), waits, ready }
     }
 
     fn take_ready(&mut self, open_phase: usize) -> Option<NodeId> {
@@ -68,20 +63,14 @@ impl<'a> Progress<'a> {
         let mut pending = vec![(id, ended)];
         while let Some((id, ended)) = pending.pop() {
             self.ended[id] = Some(ended);
-            for dependent in std::mem::take(&mut self.dependents[id]) {
-                self.waits[dependent] -= 1;
+            for dependent in self.waits.end(id) {
                 let edges = &self.dag.nodes[dependent].depends_on;
-                match self.waits[dependent] {
-                    0 if edges.iter().any(|edge| self.blocks(edge)) => {
-                        pending.push((dependent, Ended::Blocked))
-                    }
-                    0 if !edges.iter().any(|edge| self.is_met(edge)) => {
-                        pending.push((dependent, Ended::Untaken))
-                    }
-                    0 => self
-                        .ready
-                        .extend([(task_of(self.dag, dependent).phase.unwrap_or(0), dependent)]),
-                    _ => {}
+                if edges.iter().any(|edge| self.blocks(edge)) {
+                    pending.push((dependent, Ended::Blocked));
+                } else if edges.iter().any(|edge| self.is_met(edge)) {
+                    self.ready.insert((phase_of(self.dag, dependent), dependent));
+                } else {
+                    pending.push((dependent, Ended::Untaken));
                 }
             }
         }

@@ -44,11 +44,6 @@ pub(super) fn scope_of(checked: &Checked) -> &Scope {
     checked.workflow.as_raymond().expect("only Raymond workflows are loaded as scopes")
 }
 
-/// The state to begin at: the one named, or else the entry.
-pub(super) fn start_of(scope: &Scope, state: Option<&str>) -> Result<StateId, String> {
-    state.map_or_else(|| scope.entry(), |name| scope.resolve(name))
-}
-
 pub(super) struct Scopes {
     by_path: RefCell<HashMap<PathBuf, Rc<OpenScope>>>,
     lookup: Lookup,
@@ -87,7 +82,7 @@ impl Scopes {
     ) -> Result<(Rc<OpenScope>, StateId), String> {
         let target = Target::of_specifier(from, specifier, &Disk);
         let scope = self.open(&target)?;
-        let start = start_of(scope.scope(), target.state.as_deref());
+        let start = scope.scope().start(target.state.as_deref());
         let start = start.map_err(|why| format!("in {}, {why}", scope.path().display()))?;
         Ok((scope, start))
     }

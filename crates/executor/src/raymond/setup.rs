@@ -6,7 +6,7 @@ use waypost_formats::raymond::tags::TagKind;
 use waypost_formats::raymond::{Backend, Scope, ScopeKind, StateId};
 
 use super::config::Config;
-use super::scopes::{Scopes, scope_of, start_of};
+use super::scopes::{Scopes, scope_of};
 use super::script::command_of;
 use crate::effects::agent::Program;
 use crate::effects::process::find_program;
@@ -28,7 +28,7 @@ impl Setup {
         if program_of(scope) == Program::Claude {
             config.check_for_claude()?;
         }
-        Ok(Self { start: start_of(scope, state), config })
+        Ok(Self { start: scope.start(state), config })
     }
 
     pub(crate) fn check_ready(&self, checked: &Checked, launch: &Launch) -> Result<(), String> {

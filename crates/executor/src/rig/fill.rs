@@ -98,12 +98,11 @@ impl Filler<'_> {
     pub(super) fn pieces(self, text: &str, is_command: bool) -> Vec<Piece<'_>> {
         let (mut pieces, mut copied) = (Vec::new(), 0);
         for range in placeholder::find(text, is_command) {
-            let (path, name) = (&text[range.clone()], placeholder::root(&text[range.clone()]));
-            let is_ours = || {
-                self.spot.flow().defines(name, self.spot.step())
-                    || self.memory.get(&Key::Variable(name.to_owned())).is_some()
-            };
-            if is_command && !path.contains('.') && !is_ours() {
+            let path = &text[range.clone()];
+            let is_given =
+                || self.memory.get(&Key::Variable(placeholder::root(path).to_owned())).is_some();
+            if is_command && self.spot.flow().leaves_to_shell(path, self.spot.step()) && !is_given()
+            {
                 continue;
             }
             let (value, is_code) = self.look_up(path).unwrap_or_default();

@@ -16,9 +16,8 @@ impl Dag {
             }
             return text;
         }
-        let dependents = self.dependents();
-        let mut waits: Vec<_> = self.nodes.iter().map(|node| node.depends_on.len()).collect();
-        let mut layer: Vec<_> = (0..waits.len()).filter(|&id| waits[id] == 0).collect();
+        let mut waits = self.waits();
+        let mut layer: Vec<_> = waits.free().collect();
         for number in 1.. {
             let mut ids: Vec<_> = layer.iter().map(|&id| &*self.nodes[id].id).collect();
             if ids.is_empty() {
@@ -26,11 +25,7 @@ impl Dag {
             }
             ids.sort_unstable();
             let _ = writeln!(text, "Layer {number}: {}", ids.join(", "));
-            let next = layer.iter().flat_map(|&id| &dependents[id]).copied().filter(|&id| {
-                waits[id] -= 1;
-                waits[id] == 0
-            });
-            layer = next.collect();
+            layer = layer.iter().flat_map(|&id| waits.end(id)).collect();
         }
         text
     }
@@ -59,9 +54,7 @@ impl Dag {
             ids.iter().for_each(|id| text.extend(["    ", id, "\n"]));
         }
         text.push_str("\nEdges:\n");
-        for (node, edge) in
-            self.nodes.iter().flat_map(|node| node.depends_on.iter().map(move |edge| (node, edge)))
-        {
+        for (node, edge) in self.edges() {
             let condition = edge
                 .condition
                 .as_ref()

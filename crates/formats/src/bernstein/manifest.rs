@@ -5,33 +5,23 @@ use waypost_syntax::{Span, Style, Text};
 
 use super::scalars::{Typed, as_boolean, as_integer, is_blank, text_of, typed};
 use super::table::AGENT_FIELDS;
-use super::{AgentWork, Dag, Edge, EdgeType, Job, Loop, Node, Shell, Work, check_not_empty};
+use super::{
+    AgentWork, Dag, Edge, EdgeType, Job, Loop, Node, Shell, Work, check_not_empty, read_header,
+};
 use crate::fault::{FaultKind, Gravity};
 use crate::validate::Validator;
 
 pub(super) fn read(root: &yaml::Node, source: &str, validator: &mut Validator<'_>) -> Dag {
-    check_not_empty(
-        root,
-        "nodes",
-        |nodes| nodes.as_sequence().is_some_and(<[_]>::is_empty),
-        validator,
-    );
-    let items = root.get("nodes").map_or(&[][..], yaml::Node::items);
+    check_not_empty(root, "nodes", yaml::Node::as_sequence, validator);
+    let items = root.items_of("nodes");
     let mut nodes = Vec::with_capacity(items.len());
     for (index, item) in items.iter().enumerate().filter(|(_, item)| item.as_mapping().is_some()) {
         let until = items.get(index + 1).map_or(usize::MAX, |next| next.span.start());
         check_kind(item, validator.document.lost_text_in(item.span.start()..until), validator);
         nodes.push(read_node(item, source));
     }
-    let text =
-        |key, default: &str| text_of(root, key).map_or(default.into(), |text| text.value.clone());
-    Dag {
-        name: text("name", ""),
-        description: text("description", ""),
-        version: text("version", "1.0.0"),
-        nodes,
-        ..Dag::default()
-    }
+    let description = text_of(root, "description").map(|text| text.value.clone());
+    Dag { description: description.unwrap_or_default(), nodes, ..read_header(root) }
 }
 
 fn given<'a>(node: &'a yaml::Node, key: &str) -> Option<&'a Entry> {
@@ -118,11 +108,8 @@ fn read_node(node: &yaml::Node, source: &str) -> Node {
         interactive: is_set(node, "interactive").is_some(),
         timeout_seconds: node.get("timeout_seconds").and_then(as_integer).unwrap_or(1800) as u64,
     };
-    let sources = node
-        .get("depends_on")
-        .map_or(&[][..], yaml::Node::items)
-        .iter()
-        .filter(|item| matches!(typed(item), Typed::String(_)));
+    let sources =
+        node.items_of("depends_on").iter().filter(|item| matches!(typed(item), Typed::String(_)));
     let edge = |source: &Text| Edge {
         source: source.clone(),
         node: None,
@@ -130,7 +117,7 @@ fn read_node(node: &yaml::Node, source: &str) -> Node {
         edge_type: EdgeType::default(),
     };
     Node {
-        id: text("id").unwrap_or_else(|| Text::verbatim("", Span::empty(node.span.start()))),
+        id: text("id").unwrap_or_else(|| Text::missing(node.span.start())),
         extent: node.span,
         depends_on: sources.filter_map(yaml::Node::as_text).map(edge).collect(),
         work: Work::Manifest(job),

@@ -97,14 +97,24 @@ fn check_as_pyyaml(document: &Document, validator: &mut Validator<'_>) {
     });
 }
 
+/// What both dialects say of the whole workflow.
+fn read_header(root: &yaml::Node) -> Dag {
+    let text = |key| scalars::text_of(root, key).map(|text| text.value.clone());
+    Dag {
+        name: text("name").unwrap_or_default(),
+        version: text("version").unwrap_or_else(|| "1.0.0".into()),
+        ..Dag::default()
+    }
+}
+
 /// Refuses a `nodes` or `phases` of the right type with nothing in it.
-fn check_not_empty(
+fn check_not_empty<T>(
     root: &yaml::Node,
     key: &str,
-    is_empty: impl Fn(&yaml::Node) -> bool,
+    parts: fn(&yaml::Node) -> Option<&[T]>,
     validator: &mut Validator<'_>,
 ) {
-    if let Some(node) = root.get(key).filter(|node| is_empty(node)) {
+    if let Some(node) = root.get(key).filter(|node| parts(node).is_some_and(<[_]>::is_empty)) {
         validator.report(
             FaultKind::InvalidValue,
             Gravity::Fatal,

@@ -1,6 +1,7 @@
 //! A Bernstein workflow in either dialect. Serialised, it is what a resume compares: values, with
 //! defaults filled in, and nothing of how they are written.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,6 +11,7 @@ use waypost_syntax::{Span, Text};
 use super::condition::Condition;
 use super::table::ROLES;
 use crate::fault::{FaultKind, Gravity};
+use crate::outline::Waits;
 use crate::suggest::{Guess, is_one_typo_from, one_of};
 use crate::validate::Validator;
 
@@ -153,18 +155,34 @@ impl Node {
     }
 }
 
-impl Job {
-    pub fn shell_texts(&self) -> impl Iterator<Item = &Shell> {
-        self.command
-            .iter()
-            .chain(&self.when)
-            .chain(self.repeat.as_ref().map(|repeat| &repeat.until))
+impl Shell {
+    /// Each `{goal}` in the text, which nothing fills in. `${goal}` is the shell's own.
+    pub fn goals(&self) -> impl Iterator<Item = Range<usize>> {
+        let found = self.text.match_indices("{goal}").map(|(at, goal)| at..at + goal.len());
+        found.filter(|goal| !self.text[..goal.start].ends_with('$'))
     }
 }
 
 impl Dag {
     pub fn jobs(&self) -> impl Iterator<Item = &Job> {
         self.nodes.iter().filter_map(Node::job)
+    }
+
+    pub fn prompts(&self) -> impl Iterator<Item = &Text> {
+        self.jobs().filter_map(|job| job.agent.as_ref()?.prompt.as_ref())
+    }
+
+    /// Every command and test.
+    pub fn shell_texts(&self) -> impl Iterator<Item = &Shell> {
+        self.jobs().flat_map(|job| {
+            let until = job.repeat.as_ref().map(|repeat| &repeat.until);
+            job.command.iter().chain(&job.when).chain(until)
+        })
+    }
+
+    /// Each edge, with the node that waits on it.
+    pub fn edges(&self) -> impl Iterator<Item = (&Node, &Edge)> {
+        self.nodes.iter().flat_map(|node| node.depends_on.iter().map(move |edge| (node, edge)))
     }
 
     /// Why a task's phase does not let it run, if it does not.
@@ -196,11 +214,14 @@ impl Dag {
         dependents
     }
 
+    pub fn waits(&self) -> Waits {
+        Waits::new(self.dependents())
+    }
+
     /// For each node, whether every other one must end before it or start after it.
     pub fn runs_alone(&self) -> Vec<bool> {
-        let (dependents, mut is_alone) = (self.dependents(), vec![false; self.nodes.len()]);
-        let mut waits: Vec<_> = self.nodes.iter().map(|node| node.depends_on.len()).collect();
-        let mut ready: Vec<_> = (0..waits.len()).filter(|&id| waits[id] == 0).collect();
+        let (mut waits, mut is_alone) = (self.waits(), vec![false; self.nodes.len()]);
+        let mut ready: Vec<_> = waits.free().collect();
         // The nodes that have been passed, and that none since has waited for.
         let mut loose_ends = FxHashSet::default();
         while let Some(id) = ready.pop() {
@@ -211,10 +232,7 @@ impl Dag {
                 .for_each(|source| _ = loose_ends.remove(&source));
             is_alone[id] = ready.is_empty() && loose_ends.is_empty();
             loose_ends.insert(id);
-            for &dependent in &dependents[id] {
-                waits[dependent] -= 1;
-                ready.extend((waits[dependent] == 0).then_some(dependent));
-            }
+            ready.extend(waits.end(id));
         }
         // A phase opens only when those before it have nothing left to run.
         for ids in self.nodes_by_phase().iter().filter(|ids| ids.len() == 1) {

@@ -7,7 +7,7 @@ use crate::notation::{
 
 pub(crate) fn marks(dag: &Dag, source: &str) -> Vec<Mark> {
     let mut marks = Vec::new();
-    for prompt in dag.jobs().filter_map(|job| job.agent.as_ref()?.prompt.as_ref()) {
+    for prompt in dag.prompts() {
         let mut marker = Marker::new(prompt, source, &mut marks);
         for (at, goal) in prompt.match_indices("{goal}") {
             marker.mark(at..at + goal.len(), MarkKind::Variable, "The text of `--goal`.");

@@ -6,8 +6,8 @@ use super::condition::NAMES;
 use super::table::STATUSES;
 use super::{Dag, Node, Phase, Work};
 use crate::outline::{
-    Definition, DefinitionKind, Dependency, Edge, EdgeKind, Endpoint, Group, Naming, Outline,
-    Reference, Resolution, Role, Variable,
+    Definition, DefinitionKind, Dependency, Edge, EdgeKind, Endpoint, Group, Outline, Reference,
+    Resolution, Role, Variable,
 };
 use crate::suggest::{Guess, Message, Suggestion, guess};
 use crate::{Model, Workflow};
@@ -48,18 +48,7 @@ fn definition(node: &Node) -> Definition {
             None => (DefinitionKind::Script, job.command.as_ref().map(|command| &command.code)),
         },
     };
-    let (name, location) = (node.id.value.clone(), node.id.inner_span().into());
-    Definition {
-        name,
-        suffix: "",
-        kind,
-        location,
-        naming: Naming::written_if(!node.id.is_empty()),
-        extent: node.extent.into(),
-        body: body.cloned().unwrap_or_default(),
-        parent: None,
-        is_open: false,
-    }
+    Definition::new(&node.id, node.extent, kind, body)
 }
 
 fn add_dependencies(outline: &mut Outline, dependent: usize, node: &Node) {
@@ -68,7 +57,7 @@ fn add_dependencies(outline: &mut Outline, dependent: usize, node: &Node) {
         let resolution = edge
             .node
             .map_or_else(|| Resolution::Unknown(edge.source.value.clone()), Resolution::Definition);
-        outline.references.push(Reference { location, role: Role::Target, resolution });
+        outline.refer(location, Role::Target, resolution);
         let Some(on) = edge.node else {
             let (to, label) = (Endpoint::Missing(edge.source.value.clone()), "depends on".into());
             let (from, kind) = (dependent, EdgeKind::Step);

@@ -6,24 +6,14 @@ use waypost_syntax::yaml::{self, Entry};
 
 use super::condition::Condition;
 use super::scalars::{Typed, as_integer, is_blank, is_truthy, text_of, typed};
-use super::{Dag, Edge, EdgeType, Guard, Node, Phase, Task, Work, check_not_empty};
+use super::{Dag, Edge, EdgeType, Guard, Node, Phase, Task, Work, check_not_empty, read_header};
 use crate::fault::{FaultKind, Gravity};
 use crate::validate::Validator;
 
 pub(super) fn read(root: &yaml::Node, source: &str, validator: &mut Validator<'_>) -> Dag {
-    check_not_empty(
-        root,
-        "phases",
-        |phases| phases.as_sequence().is_some_and(<[_]>::is_empty),
-        validator,
-    );
-    check_not_empty(
-        root,
-        "nodes",
-        |nodes| nodes.as_mapping().is_some_and(|nodes| nodes.entries.is_empty()),
-        validator,
-    );
-    let phases: Vec<_> = items_of(root, "phases").iter().filter_map(read_phase).collect();
+    check_not_empty(root, "phases", yaml::Node::as_sequence, validator);
+    check_not_empty(root, "nodes", |nodes| Some(&nodes.as_mapping()?.entries[..]), validator);
+    let phases: Vec<_> = root.items_of("phases").iter().filter_map(read_phase).collect();
     let mut reader = Reader { source, validator, phases: FxHashMap::default() };
     for (index, Phase { name, .. }) in phases.iter().enumerate() {
         if *reader.phases.entry(name).or_insert(index) != index {
@@ -36,26 +26,8 @@ pub(super) fn read(root: &yaml::Node, source: &str, validator: &mut Validator<'_
             );
         }
     }
-    let nodes = root
-        .get("nodes")
-        .map_or(&[][..], yaml::Node::entries)
-        .iter()
-        .map(|entry| reader.read_node(entry))
-        .collect();
-    let text =
-        |key, default: &str| text_of(root, key).map_or(default.into(), |text| text.value.clone());
-    Dag {
-        name: text("name", ""),
-        version: text("version", "1.0.0"),
-        is_legacy: true,
-        phases,
-        nodes,
-        ..Dag::default()
-    }
-}
-
-fn items_of<'a>(node: &'a yaml::Node, key: &str) -> &'a [yaml::Node] {
-    node.get(key).map_or(&[], yaml::Node::items)
+    let nodes = root.entries_of("nodes").iter().map(|entry| reader.read_node(entry)).collect();
+    Dag { is_legacy: true, phases, nodes, ..read_header(root) }
 }
 
 /// An item that is either a name, or a mapping with the name under `key`.
@@ -66,7 +38,8 @@ fn name_in<'a>(item: &'a yaml::Node, key: &str) -> Option<&'a Text> {
 fn read_phase(item: &yaml::Node) -> Option<Phase> {
     Some(Phase {
         name: name_in(item, "name")?.clone(),
-        allowed_roles: items_of(item, "allowed_roles")
+        allowed_roles: item
+            .items_of("allowed_roles")
             .iter()
             .filter_map(yaml::Node::as_text)
             .cloned()
@@ -99,7 +72,7 @@ impl Reader<'_, '_> {
             activity: given("activity"),
         };
         let depends_on =
-            items_of(node, "depends_on").iter().filter_map(|item| self.read_edge(item)).collect();
+            node.items_of("depends_on").iter().filter_map(|item| self.read_edge(item)).collect();
         Node {
             id: key.clone(),
             extent: key.span.cover(node.span),

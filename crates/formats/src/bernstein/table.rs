@@ -7,8 +7,8 @@ use waypost_syntax::yaml::Node;
 use super::scalars::{Typed, as_boolean, as_integer, is_blank, is_slug, typed};
 use crate::fault::Gravity;
 use crate::fields::{
-    Choice, Dialect, Field, JsonType, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values,
-    choice, text,
+    Choice, Dialect, Field, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values, boolean,
+    choice, integer, text,
 };
 
 pub const DIALECT: Dialect =
@@ -69,27 +69,19 @@ const fn string_of(check: fn(&Node) -> Result<(), Mismatch>, values: Values) -> 
     Scalar { check, ..text(values) }
 }
 
-const fn integer(check: fn(&Node) -> Result<(), Mismatch>) -> Scalar {
-    Scalar { expected: "a whole number", check, values: Values::Any, json: JsonType::Integer }
-}
-
 const NOT_EMPTY: Shape = Shape::Scalar(&string_of(sized::<{ usize::MAX }>, Values::Any));
 const SLUG: Shape = Shape::Scalar(&string_of(slug, Values::Any));
 const ROLE: Shape = Shape::Scalar(&string_of(sized::<{ usize::MAX }>, Values::Usually(ROLES)));
 const ANY_SCALAR: Shape = Shape::Scalar(&text(Values::Any));
 
-const BOOLEAN: Shape = Shape::Scalar(&Scalar {
-    expected: "`true` or `false`",
-    check: |node| as_boolean(node).map(drop).ok_or(Mismatch::Type),
-    values: Values::BOOLEANS,
-    json: JsonType::Boolean,
-});
+const BOOLEAN: Shape =
+    Shape::Scalar(&boolean(|node| as_boolean(node).map(drop).ok_or(Mismatch::Type)));
 
 macro_rules! choices {
     ($($value:literal),+) => { &[$(choice($value, "")),+] };
 }
 
-pub const ROLES: &[Choice] = choices!(
+pub(super) const ROLES: &[Choice] = choices!(
     "adversary",
     "analyst",
     "architect",

@@ -66,7 +66,7 @@ impl Manifest {
                 backend.value.get("options").map(PiOptions::read).unwrap_or_default(),
             ))
         });
-        let variables = root.get("environment").map_or(&[][..], Node::entries);
+        let variables = root.entries_of("environment");
         let variable =
             |entry: &Entry| Some((entry.key.to_string(), entry.value.as_text()?.to_string()));
         Self {
@@ -105,7 +105,7 @@ impl PiOptions {
         let text = |key| text_of(options, key);
         let flag = |key| options.get(key).and_then(as_bool).unwrap_or_default();
         let list = |key| {
-            let items = options.get(key).map_or(&[][..], Node::items);
+            let items = options.items_of(key);
             items.iter().filter_map(Node::as_text).map(|text| text.to_string()).collect()
         };
         Self {

@@ -20,7 +20,7 @@ pub struct Scope {
     /// In the order written. A YAML state has one of these for each of its scripts.
     pub states: Vec<State>,
     /// The other platform's scripts, which for a run do not exist.
-    pub foreign_states: Vec<State>,
+    pub(super) foreign_states: Vec<State>,
     /// Where to report what concerns the whole scope.
     pub location: Location,
     by_name: FxHashMap<Arc<str>, Vec<StateId>>,
@@ -166,7 +166,7 @@ pub enum Lookup<'a> {
 }
 
 impl Scope {
-    pub const ENTRY_NAMES: [&'static str; 2] = ["1_START", "START"];
+    pub(super) const ENTRY_NAMES: [&'static str; 2] = ["1_START", "START"];
 
     pub(super) fn new(
         kind: ScopeKind,
@@ -183,6 +183,11 @@ impl Scope {
             by_name.entry(state.name.clone()).or_default().push(id);
         }
         Self { kind, platform, manifest, states, foreign_states, location, by_name }
+    }
+
+    /// With the other platform's scripts.
+    pub(crate) fn all_states(&self) -> impl Iterator<Item = &State> {
+        self.states.iter().chain(&self.foreign_states)
     }
 
     fn named(&self, name: &str) -> &[StateId] {
@@ -239,6 +244,11 @@ impl Scope {
                 Err(self.describe_miss(name).unwrap_or_else(unknown).text)
             }
         }
+    }
+
+    /// The state to begin at: the one named, or else the entry.
+    pub fn start(&self, name: Option<&str>) -> Result<StateId, String> {
+        name.map_or_else(|| self.entry(), |name| self.resolve(name))
     }
 
     /// The state that a run begins at, or why there is none.

@@ -19,8 +19,7 @@ pub(crate) fn marks(
 ) -> Vec<Mark> {
     let docs: FxHashMap<_, _> = variables.iter().map(|it| (&*it.name, it.doc)).collect();
     let mut marks = Vec::new();
-    let states = scope.states.iter().chain(&scope.foreign_states);
-    for state in states.filter(|state| state.location.file == file) {
+    for state in scope.all_states().filter(|state| state.location.file == file) {
         mark_tags(state, Marker::new(&state.text, source, &mut marks));
         for text in state.templates() {
             let mut marker = Marker::new(text, source, &mut marks);
@@ -63,8 +62,7 @@ pub(crate) fn hints(scope: &Scope, defaults: &Defaults) -> Vec<Hint> {
 
 /// Whether the script of a worker that gets `variable` has a variable `name`, other than as `$name`.
 pub(crate) fn hides_variable(scope: &Scope, variable: &str, name: &str) -> bool {
-    let states = || scope.states.iter().chain(&scope.foreign_states);
-    let forks = states().flat_map(|state| state.policy.rules.iter().chain(&state.tags));
+    let forks = scope.all_states().flat_map(|state| state.policy.rules.iter().chain(&state.tags));
     let forks = forks.filter(|it| it.worker_variables().any(|it| *it.name.text == *variable));
     let workers: FxHashSet<_> = forks
         .filter_map(|fork| match scope.lookup(&fork.target.as_ref()?.text) {
@@ -72,7 +70,8 @@ pub(crate) fn hides_variable(scope: &Scope, variable: &str, name: &str) -> bool 
             _ => None,
         })
         .collect();
-    let scripts = states().filter(|state| !state.is_prompt() && workers.contains(&state.name));
+    let scripts =
+        scope.all_states().filter(|state| !state.is_prompt() && workers.contains(&state.name));
     scripts.flat_map(|state| state.text.lines()).any(|line| {
         line.match_indices(name).any(|(at, _)| is_variable(&line[..at], &line[at + name.len()..]))
     })

@@ -8,8 +8,7 @@ use waypost_syntax::{LineIndex, Unit};
 use super::tags::TagKind;
 use super::{Lookup, Scope, ScopeKind, State, StateId, Target, Transition, Word, variables};
 use crate::outline::{
-    Definition, DefinitionKind, Edge, EdgeKind, Endpoint, Naming, Outline, Reference, Resolution,
-    Role,
+    Definition, DefinitionKind, Edge, EdgeKind, Endpoint, Naming, Outline, Resolution, Role,
 };
 use crate::suggest::{Guess, Message};
 use crate::{Files, Workflow};
@@ -139,7 +138,7 @@ impl Builder<'_> {
             Lookup::OtherExtension(id) if self.scope.kind == ScopeKind::Yaml => (miss(), vec![id]),
             Lookup::OtherExtension(_) | Lookup::Missing => (miss(), Vec::new()),
         };
-        self.outline.references.push(Reference { location: state.at(name.span), role, resolution });
+        self.outline.refer(state.at(name.span), role, resolution);
         targets
     }
 
@@ -157,11 +156,7 @@ impl Builder<'_> {
             }
             Err(reason) => Resolution::Invalid(reason.into()),
         };
-        self.outline.references.push(Reference {
-            location: state.at(specifier.span),
-            role: Role::Target,
-            resolution,
-        });
+        self.outline.refer(state.at(specifier.span), Role::Target, resolution);
     }
 
     fn follow(&mut self, specifier: &str) -> Result<Resolution, String> {
@@ -174,7 +169,7 @@ impl Builder<'_> {
         let scope = other
             .as_raymond()
             .ok_or_else(|| format!("{} is not a Raymond workflow", other.path.display()))?;
-        let id = target.state.as_deref().map_or_else(|| scope.entry(), |name| scope.resolve(name));
+        let id = scope.start(target.state.as_deref());
         let location =
             scope.states[id.map_err(|why| format!("in {}, {why}", other.path.display()))?].location;
         let source = &other.sources[location.file];

@@ -9,7 +9,7 @@ use crate::suggest::closest;
 
 /// Whether `states` holds something that only a Raymond state would be. A `prompt` alone is not.
 pub(crate) fn shows_states(root: &Node) -> bool {
-    let states = root.get("states").map_or(&[][..], Node::entries);
+    let states = root.entries_of("states");
     let is_own = |Entry { value: state, .. }: &Entry| {
         Language::ALL.iter().any(|&language| match state.get(language.key()) {
             Some(prompt) if language == Language::Markdown => {

@@ -19,7 +19,7 @@ pub enum TagKind {
 }
 
 impl TagKind {
-    pub const TRANSITIONS: [Self; 11] = [
+    pub(super) const TRANSITIONS: [Self; 11] = [
         Self::Goto,
         Self::Reset,
         Self::Call,
@@ -88,7 +88,7 @@ impl TagKind {
     }
 
     /// The kind of a transition tag.
-    pub fn from_name(name: &str) -> Option<Self> {
+    pub(super) fn from_name(name: &str) -> Option<Self> {
         Self::TRANSITIONS.into_iter().find(|kind| kind.name() == name)
     }
 
@@ -129,7 +129,7 @@ impl TagKind {
 }
 
 /// The attributes whose value is the name of a state.
-pub const STATE_ATTRIBUTES: [&str; 3] = ["return", "next", "timeout_next"];
+pub(super) const STATE_ATTRIBUTES: [&str; 3] = ["return", "next", "timeout_next"];
 
 /// Where a tag's parts lie in the text.
 #[derive(Clone, Debug, PartialEq, Eq)]

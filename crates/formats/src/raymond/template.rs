@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use waypost_syntax::splice;
+
 /// The variables that every prompt may use, with their documentation.
-pub const BUILT_IN: [(&str, &str); 5] = [
+pub(super) const BUILT_IN: [(&str, &str); 5] = [
     ("input", "The text that this state was entered with."),
     ("workflow_id", "The id of the run."),
     ("agent_id", "The id of the agent; the first is `main`."),
@@ -23,15 +25,11 @@ pub fn placeholders(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// Fills in the placeholders that `value_of` knows, in one pass, so that a value stays text.
 pub fn render<V: AsRef<str>>(text: &str, value_of: impl Fn(&str) -> Option<V>) -> String {
-    let mut rendered = String::with_capacity(text.len());
-    let mut copied = 0;
-    for range in placeholders(text) {
-        if let Some(value) = value_of(&text[range.start + 2..range.end - 2]) {
-            rendered.extend([&text[copied..range.start], value.as_ref()]);
-            copied = range.end;
-        }
-    }
-    rendered + &text[copied..]
+    let filled = placeholders(text).filter_map(|range| {
+        let value = value_of(&text[range.start + 2..range.end - 2])?;
+        Some((range, value))
+    });
+    splice(text, filled)
 }
 
 #[cfg(test)]

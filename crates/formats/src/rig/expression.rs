@@ -99,6 +99,11 @@ impl Expression {
         tests
     }
 
+    pub(super) fn operands(&self) -> impl Iterator<Item = &Operand> {
+        let tests = self.tests().into_iter();
+        tests.flat_map(|(left, rest)| [Some(left), rest.map(|(_, right)| right)]).flatten()
+    }
+
     pub fn holds(&self, value_of: &dyn Fn(&Operand) -> String) -> bool {
         self.terms.iter().fold(false, |so_far, (joiner, term)| match joiner.is_and {
             true => so_far && term.holds(value_of),

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Flow, StepId, placeholder};
 use crate::fault::{FaultKind, Gravity};
-use crate::outline::{Dependency, cycles_among};
+use crate::outline::{Dependency, Waits, cycles_among};
 use crate::validate::Validator;
 
 impl Flow {
@@ -129,16 +129,13 @@ impl Flow {
                 dependents[on].push(dependent);
             }
         }
-        let mut waits: Vec<_> = self.steps.iter().map(|step| step.waits_for.len()).collect();
-        let mut ready: BinaryHeap<_> =
-            self.order.drain(..).filter(|&id| waits[id] == 0).map(Reverse).collect();
+        let mut waits = Waits::new(dependents);
+        let top_level = waits.free().filter(|&id| self.steps[id].parent.is_none());
+        let mut ready: BinaryHeap<_> = top_level.map(Reverse).collect();
         while let Some(Reverse(id)) = ready.pop() {
             self.steps[id].position = self.order.len();
             self.order.push(id);
-            for &dependent in &dependents[id] {
-                waits[dependent] -= 1;
-                ready.extend((waits[dependent] == 0).then_some(Reverse(dependent)));
-            }
+            ready.extend(waits.end(id).into_iter().map(Reverse));
         }
     }
 }

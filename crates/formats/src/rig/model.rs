@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use waypost_syntax::{Span, Text};
 
 use super::expression::Expression;
+use super::placeholder;
 
 #[derive(Debug, Default)]
 pub struct Flow {
@@ -203,6 +204,13 @@ impl Step {
     }
 }
 
+impl Http {
+    /// The shorter of its own limit and its step's.
+    pub fn time_limit_ms(&self, step: &Step) -> Option<u64> {
+        [self.timeout_ms, step.timeout_ms].into_iter().filter(|&limit| limit > 0).min()
+    }
+}
+
 impl Flow {
     /// How often a jump may be taken in one run, if there is a limit.
     pub fn limit(&self, step: &Step, jump: &Jump) -> Option<u64> {
@@ -219,6 +227,11 @@ impl Flow {
             "event" if self.trigger.is_some() => true,
             _ => self.variables.contains_key(name),
         }
+    }
+
+    /// Whether `${path}` in this step's command is the shell's own, unless a run is given that name.
+    pub fn leaves_to_shell(&self, path: &str, step: &Step) -> bool {
+        !path.contains('.') && !self.defines(placeholder::root(path), step)
     }
 }
 

@@ -13,10 +13,7 @@ pub(crate) fn marks(flow: &Flow, source: &str, variables: &[Variable]) -> Vec<Ma
     for step in &flow.steps {
         for used in &step.uses {
             let (path, span) = (&*used.path, used.span);
-            let is_the_shells = used.kind == UseKind::InCommand
-                && !path.contains('.')
-                && !flow.defines(placeholder::root(path), step);
-            if is_the_shells {
+            if used.kind == UseKind::InCommand && flow.leaves_to_shell(path, step) {
                 continue;
             }
             let known = built_in.iter().find(|it| {
@@ -39,10 +36,8 @@ pub(crate) fn marks(flow: &Flow, source: &str, variables: &[Variable]) -> Vec<Ma
 
 /// What stands between operands is operators, keywords and brackets.
 fn mark_condition(Guard { text, expression }: &Guard, mut marker: Marker<'_>) {
-    let tests = expression.tests().into_iter();
-    let operands = tests.flat_map(|(left, rest)| [Some(left), rest.map(|(_, right)| right)]);
     let mut between = text.to_string();
-    for operand in operands.flatten() {
+    for operand in expression.operands() {
         let range = operand.range.clone();
         between.replace_range(range.clone(), &" ".repeat(range.len()));
         match operand.kind {
@@ -83,7 +78,7 @@ pub(crate) fn hints(flow: &Flow) -> Vec<Hint> {
 
 fn timeout(step: &Step) -> Option<String> {
     let milliseconds = match &step.action {
-        Action::Http(http) if step.timeout_ms == 0 => http.timeout_ms,
+        Action::Http(http) => http.time_limit_ms(step).unwrap_or(0),
         Action::Bash(_) | Action::Prompt { .. } => step.timeout_ms,
         _ => Some(step.timeout_ms).filter(|&limit| limit > 0)?,
     };
@@ -128,3 +123,24 @@ pub(crate) const SNIPPETS: &[Snippet] = &[
         "name: ${1:name}\nhttp:\n  url: ${2:https://example.com}\nsave_as: ${3:response}",
     ),
 ];
+
+#[cfg(test)]
+mod tests {
+    use crate::{LoadOptions, MemoryFiles, Workflow};
+
+    #[test]
+    fn a_request_s_hint_is_the_shorter_of_its_two_time_limits() {
+        let text = "
+name: flow
+steps:
+  - {name: a, http: {url: 'http://a'}, timeout_ms: 60000}
+  - {name: b, http: {url: 'http://a'}, timeout_ms: 5000}
+  - {name: c, http: {url: 'http://a', timeout_ms: 0}}
+";
+        let files = MemoryFiles::from_iter([("flow.yaml", text)]);
+        let workflow = Workflow::load("flow.yaml".as_ref(), LoadOptions::default(), &files);
+        let hints = workflow.unwrap().hints(&Default::default());
+        let labels: Vec<_> = hints.iter().map(|hint| &hint.label).collect();
+        assert_eq!(labels, ["timeout 30 s", "timeout 5 s", "no timeout"]);
+    }
+}

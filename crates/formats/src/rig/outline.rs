@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
+use waypost_syntax::Text;
+
 use super::{
     Action, Flow, JumpKind, Link, Step, StepId, find_sub_workflow, placeholder, variables,
 };
-use crate::outline::{
-    Definition, DefinitionKind, Edge, EdgeKind, Endpoint, Naming, Outline, Reference, Resolution,
-    Role,
-};
+use crate::outline::{Definition, DefinitionKind, EdgeKind, Endpoint, Outline, Resolution, Role};
 use crate::{Files, Model, Workflow, catalog};
 
 pub(crate) fn add_outline(workflow: &mut Workflow, files: &dyn Files) {
@@ -40,15 +39,9 @@ fn definition(step: &Step) -> Definition {
         _ => (DefinitionKind::Other, None),
     };
     Definition {
-        name: step.name.value.clone(),
-        suffix: "",
-        kind,
-        location: step.name.inner_span().into(),
-        naming: Naming::written_if(!step.name.is_empty()),
-        extent: step.extent.into(),
-        body: body.map(|text| text.value.clone()).unwrap_or_default(),
         parent: step.parent,
         is_open: step.is_half_typed || step.jumps.iter().any(|jump| jump.to.step.is_none()),
+        ..Definition::new(&step.name, step.extent, kind, body.map(|text| &text.value))
     }
 }
 
@@ -73,20 +66,8 @@ impl Builder<'_> {
                 ),
                 None => Resolution::Unknown(name.value.clone()),
             };
-            self.outline.references.push(Reference {
-                location: name.inner_span().into(),
-                role: Role::Target,
-                resolution,
-            });
+            self.outline.refer(name.inner_span(), Role::Target, resolution);
         }
-    }
-
-    fn add_edge(&mut self, from: StepId, to: Endpoint, kind: EdgeKind, label: &'static str) {
-        let (location, is_dashed) = (
-            self.outline.definitions[from].location,
-            kind != EdgeKind::Step || label == "on_failure",
-        );
-        self.outline.edges.push(Edge { from, to, kind, label: label.into(), is_dashed, location });
     }
 
     fn add_nesting(&mut self, id: StepId, step: &Step, path: &Path, files: &dyn Files) {
@@ -95,41 +76,29 @@ impl Builder<'_> {
             Action::Loop { body, .. } => (std::slice::from_ref(body), "each"),
             Action::Retry(body) => (std::slice::from_ref(body), "try"),
             Action::SubWorkflow { workflow, .. } => {
-                self.add_edge(
-                    id,
-                    Endpoint::External(workflow.value.clone()),
-                    EdgeKind::Call,
-                    "run",
-                );
-                if placeholder::find(workflow, false).next().is_none() {
-                    let resolution = match find_sub_workflow(
-                        path,
-                        workflow,
-                        catalog::project_around(path, files),
-                        files,
-                    ) {
-                        Some(path) => Resolution::External { path, line: 0 },
-                        None => Resolution::Invalid(
-                            format!(
-                                "`{}` is neither a file beside this one, nor a workflow's name",
-                                &**workflow
-                            )
-                            .into(),
-                        ),
-                    };
-                    self.outline.references.push(Reference {
-                        location: workflow.inner_span().into(),
-                        role: Role::Target,
-                        resolution,
-                    });
-                }
-                return;
+                return self.add_call(id, workflow, path, files);
             }
             _ => return,
         };
-        children.iter().for_each(|&child| {
-            self.add_edge(id, Endpoint::Definition(child), EdgeKind::Spawn, label)
-        });
+        for &child in children {
+            self.outline.connect(id, Endpoint::Definition(child), EdgeKind::Spawn, label);
+        }
+    }
+
+    fn add_call(&mut self, id: StepId, name: &Text, path: &Path, files: &dyn Files) {
+        self.outline.connect(id, Endpoint::External(name.value.clone()), EdgeKind::Call, "run");
+        if placeholder::find(name, false).next().is_some() {
+            return;
+        }
+        let project = catalog::project_around(path, files);
+        let resolution = match find_sub_workflow(path, name, project, files) {
+            Some(path) => Resolution::External { path, line: 0 },
+            None => {
+                let why = "is neither a file beside this one, nor a workflow's name";
+                Resolution::Invalid(format!("`{}` {why}", &**name).into())
+            }
+        };
+        self.outline.refer(name.inner_span(), Role::Target, resolution);
     }
 
     /// Any condition may go either way, any step may fail, and a limited jump may be spent.
@@ -156,7 +125,8 @@ impl Builder<'_> {
                 || Endpoint::Missing(jump.to.name.value.clone()),
                 Endpoint::Definition,
             );
-            self.add_edge(id, to, EdgeKind::Step, jump.kind.key());
+            let edge = self.outline.connect(id, to, EdgeKind::Step, jump.kind.key());
+            edge.is_dashed = jump.kind == JumpKind::OnFailure;
         }
         if goes_on {
             let next = self
@@ -164,7 +134,7 @@ impl Builder<'_> {
                 .order
                 .get(step.position + 1)
                 .map_or(Endpoint::Finish, |&next| Endpoint::Definition(next));
-            self.add_edge(id, next, EdgeKind::Step, "");
+            self.outline.connect(id, next, EdgeKind::Step, "");
         }
     }
 }

@@ -5,8 +5,8 @@ use waypost_syntax::yaml::Node;
 use super::{StepType, placeholder};
 use crate::fault::Gravity;
 use crate::fields::{
-    Choice, Dialect, Field, JsonType, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values,
-    choice, choices_of, not_among, text,
+    Choice, Dialect, Field, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values, choice,
+    choices_of, integer, not_among, text,
 };
 use crate::suggest::Message;
 
@@ -127,7 +127,7 @@ pub struct Tool {
     optional: &'static [&'static str],
 }
 
-pub const TOOLS: [Tool; 6] = [
+const TOOLS: [Tool; 6] = [
     Tool {
         choice: choice("bash", "Run a command, and keep its stderr too."),
         required: &["command"],
@@ -207,12 +207,7 @@ const ANYTHING_BY_NAME: Shape = Shape::Map(&Shape::Any);
 const JUMP: Shape = Shape::Scalar(&text(Values::TopLevelNames));
 const STEP_NAME: Shape = Shape::Scalar(&text(Values::Names));
 const EXPRESSION: Shape = Shape::Scalar(&text(Values::Variables));
-const COUNT: Shape = Shape::Scalar(&Scalar {
-    expected: "a whole number",
-    check: count,
-    values: Values::Any,
-    json: JsonType::Integer,
-});
+const COUNT: Shape = Shape::Scalar(&integer(count));
 
 const COUNT_PARAMETER: Shape = Shape::Scalar(&Scalar {
     expected: "a whole number",

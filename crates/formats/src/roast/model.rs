@@ -155,14 +155,14 @@ impl Argument {
         if let Self::Literal(literal) = self { Some(literal) } else { None }
     }
 
-    pub fn is_computed(&self) -> bool {
+    pub(crate) fn is_computed(&self) -> bool {
         matches!(self, Self::Computed)
     }
 }
 
 impl Script {
     /// None also for one that a custom type replaces.
-    pub fn built_in(&self, kind: &str) -> Option<&'static CogType> {
+    pub(super) fn built_in(&self, kind: &str) -> Option<&'static CogType> {
         table::cog_type(kind).filter(|_| !self.custom_types.contains(kind))
     }
 

@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Argument, Cog, CogId, Literal, Name, Scope, ScopeId, Script};
 use crate::outline::{
-    Definition, DefinitionId, DefinitionKind, Edge, EdgeKind, Endpoint, Naming, Outline, Reference,
-    Resolution, Role,
+    Definition, DefinitionId, DefinitionKind, EdgeKind, Endpoint, Naming, Outline, Resolution, Role,
 };
 use crate::suggest::{Guess, Message, Names, Suggestion};
 use crate::{Model, Workflow};
@@ -100,14 +99,12 @@ impl<'a> Builder<'a> {
             EdgeKind::AfterCall(_) => "then",
             EdgeKind::Step | EdgeKind::Spawn => "",
         };
-        let location = self.outline.definitions[from].location;
-        let is_dashed = kind == EdgeKind::Call;
-        self.outline.edges.push(Edge { from, to, kind, label: label.into(), is_dashed, location });
+        self.outline.connect(from, to, kind, label);
     }
 
     fn add_flow(&mut self, id: ScopeId, scope: &Scope) {
         for name in &scope.repeats {
-            self.refer(name, Role::Repeat, Resolution::Definition(id));
+            self.outline.refer(name.span, Role::Repeat, Resolution::Definition(id));
         }
         let (mut from, mut kind) = (id, EdgeKind::Step);
         for &cog in &scope.cogs {
@@ -133,7 +130,9 @@ impl<'a> Builder<'a> {
         for cog in &script.cogs {
             let Some(run) = cog.run.literal() else { continue };
             match script.scope_run_by(cog) {
-                Some(scope) => self.refer(run, Role::Target, Resolution::Definition(scope)),
+                Some(scope) => {
+                    self.outline.refer(run.span, Role::Target, Resolution::Definition(scope))
+                }
                 None if script.is_open => {}
                 None => self.miss(run, Among::Scopes, script.scope_by_name.keys(), |name| {
                     script.scope_by_name.contains_key(name)
@@ -188,10 +187,6 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn refer(&mut self, name: &Literal, role: Role, resolution: Resolution) {
-        self.outline.references.push(Reference { location: name.span.into(), role, resolution });
-    }
-
     fn refer_to_cogs(&mut self, name: &Literal, role: Role, cogs: &[CogId]) {
         let first_cog = self.definition_of(0);
         let ids = || cogs.iter().map(|cog| first_cog + cog).collect();
@@ -201,7 +196,7 @@ impl<'a> Builder<'a> {
                 self.namesakes.entry(cogs.as_ptr()).or_insert_with(ids).clone(),
             ),
         };
-        self.refer(name, role, resolution);
+        self.outline.refer(name.span, role, resolution);
     }
 
     fn miss(
@@ -231,7 +226,7 @@ impl<'a> Builder<'a> {
             }
             None => Message::not_named(noun, &name.value, None),
         };
-        self.refer(name, role, Resolution::Invalid(message));
+        self.outline.refer(name.span, role, Resolution::Invalid(message));
     }
 }
 

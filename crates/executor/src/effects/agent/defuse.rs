@@ -4,6 +4,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use waypost_syntax::splice;
+
 use super::Program;
 
 /// For a prompt that a program has put together. A command or mention is taken for the author's
@@ -41,17 +43,15 @@ pub(crate) fn value<'a>(value: &'a str, directory: &Path) -> Cow<'a, str> {
 }
 
 fn escape_mentions<'a>(value: &'a str, authored: &str, directory: &Path) -> Cow<'a, str> {
-    let (mut defused, mut copied) = (String::new(), 0);
-    for (at, _) in value.match_indices('@') {
+    let is_live = |&at: &usize| {
         let starts_a_word = !value[..at].ends_with(|c: char| c.is_ascii_graphic());
         let mention = &value[at..value.floor_char_boundary(at + 4096)];
         let is_authored = || mention.split_whitespace().take(1).any(|it| authored.contains(it));
-        if starts_a_word && names_a_file(&mention[1..], directory) && !is_authored() {
-            defused.extend([&value[copied..at], "\\"]);
-            copied = at;
-        }
-    }
-    if defused.is_empty() { value.into() } else { (defused + &value[copied..]).into() }
+        starts_a_word && names_a_file(&mention[1..], directory) && !is_authored()
+    };
+    let mentions = value.match_indices('@').map(|(at, _)| at).filter(is_live);
+    let escapes: Vec<_> = mentions.map(|at| (at..at, "\\")).collect();
+    if escapes.is_empty() { value.into() } else { splice(value, escapes).into() }
 }
 
 fn names_a_file(rest: &str, directory: &Path) -> bool {

@@ -21,9 +21,7 @@ rule! {
 
 fn check(_: &Workflow, dag: &Dag, report: &mut Report<'_>) {
     let phase_of = |node: &Node| node.task()?.phase;
-    for (node, edge) in
-        dag.nodes.iter().flat_map(|node| node.depends_on.iter().map(move |edge| (node, edge)))
-    {
+    for (node, edge) in dag.edges() {
         if let Some((own, sources)) =
             phase_of(node).zip(edge.node.and_then(|source| phase_of(&dag.nodes[source])))
             && sources > own

@@ -1,5 +1,5 @@
 use waypost_formats::Workflow;
-use waypost_formats::bernstein::{Dag, Shell};
+use waypost_formats::bernstein::Dag;
 
 use crate::report::Report;
 
@@ -18,12 +18,11 @@ rule! {
 }
 
 fn check(workflow: &Workflow, dag: &Dag, report: &mut Report<'_>) {
-    for Shell { text, .. } in dag.jobs().flat_map(|job| job.shell_texts()) {
-        let locator = text.locator(&workflow.sources[0].text);
-        for (at, goal) in text.match_indices("{goal}").filter(|&(at, _)| !text[..at].ends_with('$'))
-        {
+    for shell in dag.shell_texts() {
+        let locator = shell.text.locator(&workflow.sources[0].text);
+        for goal in shell.goals() {
             report.add(
-                locator.span(at..at + goal.len()).into(),
+                locator.span(goal).into(),
                 "`{goal}` is filled in only in a `prompt`, and stays as typed here",
             );
         }

@@ -21,8 +21,7 @@ rule! {
 }
 
 fn check(_: &Workflow, dag: &Dag, report: &mut Report<'_>) {
-    for negation in dag.jobs().flat_map(|job| job.shell_texts()).filter_map(|shell| shell.negation)
-    {
+    for negation in dag.shell_texts().filter_map(|shell| shell.negation) {
         report.add(
             negation.into(),
             "YAML takes this `!` for a tag, and Bernstein's own runner drops it; put the value in \

@@ -23,7 +23,7 @@ rule! {
 }
 
 fn check(workflow: &Workflow, dag: &Dag, report: &mut Report<'_>) {
-    for prompt in dag.jobs().filter_map(|job| job.agent.as_ref()?.prompt.as_ref()) {
+    for prompt in dag.prompts() {
         let locator = prompt.locator(&workflow.sources[0].text);
         for range in prompt
             .match_indices('{')

@@ -1,0 +1,197 @@
+//! Reads a Rig file into its model.
+
+mod actions;
+mod values;
+
+use serde::de::IgnoredAny;
+use waypost_syntax::yaml::{Document, Node};
+use waypost_syntax::{LineIndex, Position, Span, Text, Unit};
+
+use super::fields::Fields;
+use super::table::{self, as_count};
+use super::{Action, Flow, Jump, JumpKind, Link, Step, StepId, StepType, Use};
+use crate::fault::{Fault, FaultKind, Gravity};
+use crate::fields::Dialect;
+use crate::recognize::is_json;
+use crate::validate::Validator;
+use crate::{Model, Source, Workflow};
+
+pub(crate) fn read(source: Source, mut document: Document) -> Workflow {
+    document.drop_repeats(false);
+    let is_json = is_json(&source.path);
+    let dialect = if is_json { &table::JSON } else { &table::YAML };
+    let mut validator = Validator::new(0, &document, table::WORKFLOW, dialect);
+    validator.check_document();
+    if is_json && document.errors.is_empty() {
+        check_is_json(&source.text, &mut validator);
+    }
+    let mut reader = Reader {
+        source: &source.text,
+        is_json,
+        dialect,
+        validator,
+        flow: Flow::default(),
+        uses: Vec::new(),
+    };
+    reader.read_workflow(&document.root);
+    let Reader { mut flow, mut validator, .. } = reader;
+    flow.link(&mut validator);
+    let mut faults = validator.faults;
+    let is_unusable = document.is_cut_short || flow.steps.is_empty() && !document.errors.is_empty();
+    faults.retain(|fault| !is_unusable || fault.kind == FaultKind::Syntax);
+    Workflow::of_file(source, table::WORKFLOW, faults, is_unusable, Model::Rig(flow))
+}
+
+/// The YAML tree reads JSON, but lets comments and trailing commas by.
+fn check_is_json(text: &str, validator: &mut Validator<'_>) {
+    let json = text.trim_start_matches('\u{feff}');
+    let Err(error) = serde_json::from_str::<IgnoredAny>(json) else { return };
+    let position =
+        Position { line: error.line().saturating_sub(1), column: error.column().saturating_sub(1) };
+    let start = text.len() - json.len() + LineIndex::new(json, Unit::Utf8).offset(position);
+    let message = error.to_string();
+    let message = format!(
+        "this is not valid JSON: {}",
+        message.split(" at line ").next().unwrap_or_default()
+    );
+    validator.report(
+        FaultKind::Syntax,
+        Gravity::Fatal,
+        Span::new(start, text.ceil_char_boundary(start + 1)),
+        message,
+    );
+}
+
+struct Reader<'a> {
+    source: &'a str,
+    is_json: bool,
+    dialect: &'a Dialect,
+    validator: Validator<'a>,
+    flow: Flow,
+    /// Of the step that is being read.
+    uses: Vec<Use>,
+}
+
+impl<'a> Reader<'a> {
+    fn read_workflow(&mut self, root: &'a Node) {
+        let fields = Fields { step: root, dialect: self.dialect };
+        self.flow.name = fields.text("name").map(|name| name.value.clone()).unwrap_or_default();
+        self.flow.description = fields.text("description").map(|text| text.value.clone());
+        self.flow.trigger = fields.name("trigger").map(|trigger| trigger.value.clone());
+        self.flow.defaults = self.define(root.entries_of("defaults"));
+        self.flow.uses_in_defaults = std::mem::take(&mut self.uses);
+        self.read_steps(root.items_of("steps"), None, usize::MAX);
+        root.walk(&mut |node| {
+            self.validator.faults.extend(Fault::merge_key(node, "Rig's own runner ignores `<<`"))
+        });
+    }
+
+    fn read_steps(
+        &mut self,
+        nodes: &'a [Node],
+        parent: Option<(StepId, StepType)>,
+        until: usize,
+    ) -> Vec<StepId> {
+        let steps = nodes.iter().enumerate().filter(|(_, node)| node.as_mapping().is_some());
+        steps
+            .map(|(index, node)| {
+                self.read_step(
+                    node,
+                    parent,
+                    nodes.get(index + 1).map_or(until, |next| next.span.start()),
+                )
+            })
+            .collect()
+    }
+
+    fn read_step(
+        &mut self,
+        node: &'a Node,
+        parent: Option<(StepId, StepType)>,
+        until: usize,
+    ) -> StepId {
+        let (id, first_fault) = (self.flow.steps.len(), self.validator.faults.len());
+        let fields = Fields { step: node, dialect: self.dialect };
+        let step_type = fields.check(parent.is_some(), until, &mut self.validator);
+        let is_half_typed = self.validator.document.lost_text_in(node.span.start()..until);
+        if fields.get("name").is_none_or(|name| name.as_text().is_some_and(|name| name.is_empty()))
+            && !is_half_typed
+        {
+            let gravity = if parent.is_some() { Gravity::Error } else { Gravity::Fatal };
+            self.validator.report(
+                FaultKind::MissingField,
+                gravity,
+                node.head(),
+                "a step needs `name`",
+            );
+        }
+        let count = |key| fields.get(key).and_then(as_count);
+        let link = |name: &Text| Link { name: name.clone(), step: None };
+        let jumps = JumpKind::ALL
+            .into_iter()
+            .filter_map(|kind| Some(Jump { kind, to: link(fields.name(kind.key())?) }));
+        let depends_on = fields
+            .get("depends_on")
+            .map_or(&[][..], |names| names.as_sequence().unwrap_or(std::slice::from_ref(names)));
+        let step = Step {
+            name: fields.name("name").cloned().unwrap_or_else(|| Text::missing(node.span.start())),
+            extent: node.span,
+            parent: parent.map(|(parent, _)| parent),
+            end: id + 1,
+            position: 0,
+            condition: node
+                .get("condition")
+                .filter(|condition| !self.is_json || !condition.is_null())
+                .and_then(|condition| self.read_guard(condition.as_text()?)),
+            action: step_type
+                .and_then(|step_type| self.read_action(fields, step_type))
+                .unwrap_or(Action::Nothing),
+            save_as: fields.name("save_as").cloned(),
+            jumps: jumps.filter(|_| parent.is_none()).collect(),
+            max_iterations: count("max_iterations"),
+            max_retries: count("max_retries").unwrap_or(0),
+            retry_delay_ms: count("retry_delay_ms").unwrap_or(1000),
+            timeout_ms: count("timeout_ms").unwrap_or(0),
+            depends_on: depends_on.iter().filter_map(Node::as_text).map(link).collect(),
+            waits_for: Vec::new(),
+            uses: std::mem::take(&mut self.uses),
+            is_watched: false,
+            is_in_loop: parent.is_some_and(|(parent, kind)| {
+                kind == StepType::Loop || self.flow.steps[parent].is_in_loop
+            }),
+            is_half_typed,
+            error: self.validator.faults[first_fault..]
+                .iter()
+                .find(|fault| fault.gravity > Gravity::Warning)
+                .map(|fault| fault.message.to_string()),
+        };
+        if let Some(name) = &step.save_as {
+            self.note_setting(name);
+            self.flow.savers.entry(name.value.clone()).or_default().push(id);
+        }
+        self.flow.steps.push(step);
+        step_type.inspect(|&step_type| self.read_children(id, fields, step_type, until));
+        id
+    }
+
+    /// A step that holds others is read before them, and its action then learns their ids.
+    fn read_children(&mut self, id: StepId, fields: Fields<'a>, step_type: StepType, until: usize) {
+        let nodes = match step_type {
+            StepType::Parallel => fields.get("steps").map_or(&[][..], Node::items),
+            StepType::Loop | StepType::Retry => {
+                fields.get("loop_body").map_or(&[][..], std::slice::from_ref)
+            }
+            _ => return,
+        };
+        let children = self.read_steps(nodes, Some((id, step_type)), until);
+        let end = self.flow.steps.len();
+        let step = &mut self.flow.steps[id];
+        step.end = end;
+        match &mut step.action {
+            action if children.is_empty() => *action = Action::Nothing,
+            Action::Parallel(branches) => *branches = children,
+            Action::Loop { body, .. } | Action::Retry(body) => *body = children[0],
+            _ => {}
+        }
+    }
+}
