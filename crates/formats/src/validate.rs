@@ -307,7 +307,7 @@ fn entries<'a>(node: &'a Node, place: Place<'_>) -> impl Iterator<Item = (&'a En
 }
 
 /// The record that has a field `key`, for a key that is right but at the wrong level.
-fn home_of(key: &str, shape: Shape, depth: usize) -> Option<&'static Record> {
+pub(crate) fn home_of(key: &str, shape: Shape, depth: usize) -> Option<&'static Record> {
     match shape {
         Shape::Any | Shape::Scalar(_) => None,
         Shape::List(inner) | Shape::Map(inner) | Shape::Either(_, inner) => {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use waypost_syntax::{Span, Text, line_around, yaml};
 
-use super::policy::misspelt_rule_keys;
+use super::policy::stray_rule_keys;
 use super::recognize::{transitions, uses_a_tag};
 use super::table::{self, DIALECT};
 use super::{Language, Manifest, Policy, Scope, ScopeKind, State, split_extension};
@@ -166,7 +166,7 @@ impl Reader {
             state.is_faulty |= fault.gravity == Gravity::Error;
             self.faults.push(fault);
         }
-        self.faults.extend(misspelt_rule_keys(file, &document.root));
+        self.faults.extend(stray_rule_keys(file, &document.root));
         state.policy = Policy::read(&document.root);
         let location = Location { file, span: matter.into() };
         self.yaml_parts.push(YamlPart { location, shape: table::FRONT_MATTER });

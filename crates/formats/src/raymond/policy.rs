@@ -1,13 +1,14 @@
 //! What a prompt state allows its model to do.
 
-use waypost_syntax::yaml::Node;
+use waypost_syntax::yaml::{Entry, Node};
 use waypost_syntax::{Span, Text};
 
-use super::table::{RULE, as_bool, given, given_text};
+use super::table::{RULE, YAML_SCOPE, as_bool, given, given_text, is_absent};
 use super::tags::{STATE_ATTRIBUTES, TagKind};
 use super::{Transition, Word, split_extension};
 use crate::fault::{Fault, FaultKind, Gravity};
 use crate::suggest::{Message, guess};
+use crate::validate::home_of;
 use crate::{FileId, Location};
 
 #[derive(Clone, Debug, Default)]
@@ -90,23 +91,38 @@ impl Policy {
 }
 
 /// The table lets a rule have any key, since a fork hands others to its worker. Elsewhere a key
-/// that is nearly one of the tag's own is a typo, and one that quietly widens the rule.
-pub(super) fn misspelt_rule_keys(file: FileId, node: &Node) -> impl Iterator<Item = Fault> {
+/// that is nearly one of the tag's own is a typo, and one that quietly widens the rule. A field of
+/// another tag or level is ignored, though its author counts on it.
+pub(super) fn stray_rule_keys(file: FileId, node: &Node) -> impl Iterator<Item = Fault> {
     rule_nodes(node).iter().flat_map(move |rule| {
-        let unknown = rule.entries().iter().filter(|entry| RULE.field(&entry.key).is_none());
-        unknown.filter_map(move |entry| {
-            let kind = TagKind::from_name(given_text(rule, "tag")?)
-                .filter(|&kind| kind != TagKind::Fork)?;
-            let guess = guess(&entry.key, kind.keys().iter().copied())?;
-            let message = format!("{} has no field `{}`", RULE.name, &*entry.key);
-            Some(Fault {
-                kind: FaultKind::UnknownField,
-                gravity: Gravity::Warning,
-                location: Location { file, span: entry.key.span },
-                message: Message::from(message).asking(Some(guess)),
-            })
+        rule.entries().iter().filter_map(move |entry| {
+            let kind = TagKind::from_name(given_text(rule, "tag")?)?;
+            let (kind, message) = why_stray(kind, entry)?;
+            let location = Location { file, span: entry.key.span };
+            Some(Fault { kind, gravity: Gravity::Warning, location, message })
         })
     })
+}
+
+fn why_stray(kind: TagKind, entry: &Entry) -> Option<(FaultKind, Message)> {
+    let key = &*entry.key;
+    let is_variable = kind == TagKind::Fork && key != "force_implicit";
+    let is_note = matches!(key, "name" | "id" | "label" | "description");
+    let has_own_check = key == "task" || key == "cd" && kind != TagKind::Result;
+    if key == "tag" || kind.takes(key) || is_variable || is_note || has_own_check {
+        return None;
+    }
+    let is_field = RULE.field(key).is_some();
+    let unknown = || format!("{} has no field `{key}`", RULE.name);
+    if let Some(guess) = guess(key, kind.keys().iter().copied()).filter(|_| !is_field) {
+        return Some((FaultKind::UnknownField, Message::from(unknown()).asking(Some(guess))));
+    }
+    let message = match home_of(key, YAML_SCOPE, 3) {
+        _ if is_absent(&entry.value) => return None,
+        _ if is_field => format!("`{key}` does nothing on a `{}` rule", kind.name()),
+        home => format!("{}; it belongs to {}", unknown(), home?.name),
+    };
+    Some((FaultKind::MisplacedField, message.into()))
 }
 
 fn rule_nodes(node: &Node) -> &[Node] {

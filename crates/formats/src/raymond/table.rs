@@ -14,7 +14,7 @@ use crate::fields::{
 pub const DIALECT: Dialect =
     Dialect { is_absent, duplicate_key: Gravity::Fatal, wrong_type: Gravity::Fatal };
 
-fn is_absent(node: &Node) -> bool {
+pub(super) fn is_absent(node: &Node) -> bool {
     match &node.kind {
         Kind::Scalar(text) => text.is_empty() || node.is_null(),
         Kind::Sequence(items) => items.is_empty(),

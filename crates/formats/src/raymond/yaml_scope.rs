@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use waypost_syntax::yaml::{Document, Entry, Node};
 use waypost_syntax::{Span, Text};
 
-use super::policy::misspelt_rule_keys;
+use super::policy::stray_rule_keys;
 use super::table::{self, DIALECT, as_bool, as_number, given};
 use super::{Language, Manifest, Policy, Scope, ScopeKind, State};
 use crate::fault::{Fault, FaultKind, Gravity};
@@ -163,7 +163,7 @@ impl Reader<'_> {
             }
             _ => {}
         }
-        self.faults.extend(misspelt_rule_keys(0, node));
+        self.faults.extend(stray_rule_keys(0, node));
         self.add(entry, Language::Markdown, prompt.map(|(_, prompt)| prompt));
     }
 

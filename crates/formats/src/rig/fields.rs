@@ -203,9 +203,13 @@ impl<'a> Fields<'a> {
         {
             report_foreign(entry, step_type, validator);
         }
-        // Nothing is known of another tool's parameters.
-        let Some(config) = config_of(self.step).filter(|_| !has_other_tool) else { return };
-        validator.check_apart(config, &CONFIG, until);
+        let Some(config) = config_of(self.step) else { return };
+        // Nothing is known of another tool's parameters, though one that a value names is built in.
+        if has_other_tool && self.text("tool").is_none_or(|name| !name.contains("${")) {
+            return;
+        } else if !has_other_tool {
+            validator.check_apart(config, &CONFIG, until);
+        }
         for entry in config
             .entries()
             .iter()
@@ -216,6 +220,7 @@ impl<'a> Fields<'a> {
                 _ if STEP.field(key).is_some() && CONFIG.field(key).is_none() => {
                     format!("`config` has no field `{key}`; it belongs on the step").into()
                 }
+                _ if has_other_tool => continue,
                 Some(tool) if !decides(key) => {
                     let message =
                         format!("the `{}` tool has no parameter `{key}`", tool.choice.value);

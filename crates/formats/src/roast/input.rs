@@ -119,7 +119,12 @@ impl<'t> Reader<'t> {
         if let Some(cog) = input.cog.filter(|_| call.name == "next!") {
             self.script.cogs[cog].nexts.push(call.name_span);
         }
-        let Some(kind) = self.script.accessed_type(call.name) else { return Block::Enter };
+        let Some(kind) = self.script.accessed_type(call.name) else {
+            if position.is_direct && !table::is_universal(call.name) {
+                self.reject_setting(call);
+            }
+            return Block::Enter;
+        };
         if kind == call.name && call.has_block() {
             if !position.is_guarded && !position.is_foreign {
                 let message = "a cog cannot be declared in another's block; move it to `execute`";

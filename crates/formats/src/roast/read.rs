@@ -102,6 +102,18 @@ impl<'t> Reader<'t> {
         is_misplaced
     }
 
+    /// For a call that is certainly not in a block of settings.
+    pub(super) fn reject_setting(&mut self, call: &Call<'t>) {
+        let mut settings = table::TYPES.iter().flat_map(|kind| kind.settings());
+        if settings.any(|it| it.name == call.name) && !self.may_be_defined(call.name) {
+            let message = format!(
+                "`{}` is a setting, and belongs in the block of a type of cog in `config`",
+                call.name
+            );
+            self.error(FaultKind::MisplacedField, call.name_span, message);
+        }
+    }
+
     /// For a call in a `config` or `execute` body that is none of the types, nor of `also`.
     pub(super) fn read_stray_call(
         &mut self,
@@ -119,6 +131,8 @@ impl<'t> Reader<'t> {
             let known = table::TYPES.iter().map(|kind| kind.name).chain(also.iter().copied());
             let known = known.chain(custom.iter().map(|kind| &**kind));
             self.unknown(Gravity::Error, call.name_span, "a type of cog", known);
+        } else if position.is_direct {
+            self.reject_setting(call);
         }
         // It may be a cog's input block.
         Block::Skip

@@ -3,8 +3,8 @@ use waypost_formats::fault::FaultKind;
 rule! {
     /// A key is used where it cannot apply, such as `model` on a script.
     ///
-    /// In Roast: an accessor or a helper such as `targets` outside a cog's block, or a cog declared
-    /// inside one.
+    /// In Roast: an accessor or a helper such as `targets` outside a cog's block, a cog declared
+    /// inside one, or a setting outside the block of a type in `config`.
     ///
     /// ```text
     /// states:
