@@ -178,6 +178,17 @@ fn what_was_typed_before_the_question_is_not_its_answer() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn an_answer_that_the_terminal_cut_short_is_asked_for_again() {
+    let project = asking("");
+    let (mut terminal, run) = Terminal::spawn(project.command(RUN));
+    terminal.answer("Type the answer", &format!("{}\n", "x".repeat(5000)));
+    terminal.answer("cut that answer short", "");
+    terminal.answer("Type the answer", "short\n");
+    run.finish().prints("heard short");
+}
+
+#[test]
 fn on_a_terminal_ctrl_d_leaves_the_question_for_later() {
     let project = asking("");
     let (mut terminal, run) = Terminal::spawn(project.command(RUN));

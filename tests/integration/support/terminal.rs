@@ -38,11 +38,13 @@ impl Terminal {
         (terminal, Background::keeping_stderr(&mut command))
     }
 
-    /// Types `keys` once `question` has been shown.
+    /// Types `keys` once `question` has been shown, after whatever was last waited for.
     #[track_caller]
     pub(crate) fn answer(&mut self, question: &str, keys: &str) {
         wait_until(&format!("the terminal shows {question:?}"), || {
-            String::from_utf8_lossy(&self.screen.lock().unwrap()).contains(question)
+            let mut screen = self.screen.lock().unwrap();
+            let found = screen.windows(question.len()).position(|it| it == question.as_bytes());
+            found.map(|start| screen.drain(..start + question.len())).is_some()
         });
         self.press(keys);
     }

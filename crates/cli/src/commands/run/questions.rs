@@ -13,6 +13,9 @@ use waypost_executor::{Event, EventKind, Handle, Question, discard_typed_ahead, 
 use super::progress::Progress;
 use crate::terminal::{self, BOLD, DIM, WARNING, printable, short_path};
 
+/// In bytes. Linux drops the rest of a longer line in silence.
+const LONGEST_LINE: usize = 4095;
+
 #[derive(Default)]
 pub(super) struct Interviewer {
     /// By step.
@@ -52,6 +55,14 @@ impl Interviewer {
                 terminal::say("");
             }
             progress.set_asking(false);
+            let is_cut = |text: &String| text.lines().any(|line| line.len() >= LONGEST_LINE);
+            if is_terminal && answer.iter().flatten().any(is_cut) {
+                progress.say(&terminal::warning(
+                    "the terminal cut that answer short; break its lines, or press Ctrl-D and \
+                     give it with `--input`",
+                ));
+                continue;
+            }
             self.open.borrow_mut().remove(&question.step);
             match answer {
                 Some(Some(text)) => drop(run.answer(Some(question.step), text).await),
