@@ -60,8 +60,9 @@ struct NodeRun<'a> {
     name: &'a Arc<str>,
     job: &'a Job,
     slots: &'a Semaphore,
-    /// Whether anything has been done in this process, and not merely replayed.
-    has_worked: bool,
+    /// Whether a failure would be a recorded one, which this resume is meant to try again. One that
+    /// brings an answer is not, or the node would run once for each gate.
+    may_start_over: bool,
 }
 
 impl<'a> NodeRun<'a> {
@@ -73,7 +74,7 @@ impl<'a> NodeRun<'a> {
             name: &node.id.value,
             job: node.job().expect("a manifest's nodes are jobs"),
             slots,
-            has_worked: false,
+            may_start_over: !interpreter.seam.is_being_answered(),
         }
     }
 
@@ -105,7 +106,7 @@ impl<'a> NodeRun<'a> {
             slot = self.slots.acquire().await;
         }
         while !self.iterate().await? {
-            if self.has_worked {
+            if !self.may_start_over {
                 let rounds = self.job.repeat.as_ref().map_or(1, |repeat| repeat.max_iterations);
                 return Err(self.fail(format!(
                     "used its {rounds} iterations, and `until` still does not hold"
@@ -209,7 +210,7 @@ impl<'a> NodeRun<'a> {
         })
     }
 
-    /// Nothing follows from a failure, so a recorded one is no answer: the effect is tried again.
+    /// Nothing follows from a failure, so a plain resume tries a recorded one again.
     async fn afresh_if_it_failed(
         &mut self,
         attempt: u32,
@@ -217,10 +218,10 @@ impl<'a> NodeRun<'a> {
     ) -> Result<Outcome, Stop> {
         loop {
             let Performed { outcome, is_replayed } = perform().await?;
-            self.has_worked |= !is_replayed;
+            self.may_start_over &= is_replayed;
             match outcome.error {
                 None => return Ok(outcome),
-                Some(_) if is_replayed => {
+                Some(_) if is_replayed && !self.interpreter.seam.is_being_answered() => {
                     self.interpreter.seam.journal.retire(self.name, attempt)?
                 }
                 Some(error) if attempt.is_multiple_of(2) => {

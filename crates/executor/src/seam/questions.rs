@@ -109,6 +109,11 @@ impl Seam<'_> {
         self.desk.mode.get()
     }
 
+    /// Whether this resume brings the answer to a question.
+    pub(crate) fn is_being_answered(&self) -> bool {
+        self.desk.is_being_answered
+    }
+
     /// Pauses at the open questions, for a run that could not go on with their answers anyway.
     pub(crate) fn stop_asking(&self) {
         self.desk.obey(Command::StopAsking);
