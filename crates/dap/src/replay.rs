@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use dapts::StoppedEventReason::{Breakpoint, Entry, Step};
 use waypost_executor::store::{RunRecord, StepRecord, Store};
-use waypost_executor::{Place, StepKind};
+use waypost_executor::{Place, StepKind, StepLocator};
 
 use crate::breakpoints::{self, Mark};
 use crate::debugger::{Debugger, MAIN, Motion};
@@ -32,15 +32,13 @@ impl Replay {
             Err(_) if id == "last" => store.latest_runs(1)?.pop().context("no run is recorded")?,
             run => run?,
         };
-        let workflow = breakpoints::load(&run.workflow()).ok();
-        let places = workflow.as_ref().map(|it| (it, it.step_finder(), Place::of_definitions(it)));
+        let mut locator = StepLocator::new(|path: &Path| breakpoints::load(path).ok());
         let (mut steps, mut total_cost) = (Vec::new(), 0.0);
         for step in store.steps(&run, 0) {
             let step = step?;
             total_cost += step.cost_usd;
-            let definition = places.as_ref().and_then(|(workflow, find, places)| {
-                find(&step.name).map(|id| (Mark::of(workflow, id), places[id].clone()))
-            });
+            let found = locator.find(&step);
+            let definition = found.map(|(it, id, place)| (Mark::of(it, id), place.clone()));
             steps.push(Entered { number: step.step, definition, total_cost });
         }
         ensure!(!steps.is_empty(), "run `{}` has no recorded steps", run.run_id);

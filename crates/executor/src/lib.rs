@@ -20,6 +20,7 @@ mod roast;
 mod run;
 mod schedule;
 mod seam;
+mod step_locator;
 pub mod store;
 mod uploads;
 
@@ -34,5 +35,6 @@ pub use platform::{
 pub use raymond::ServeConfig;
 pub use rehearsal::Rehearsal;
 pub use run::{Handle, Run, block_on};
+pub use step_locator::StepLocator;
 pub use tokio_util::sync::CancellationToken;
 pub use uploads::{Slot, Uploads};

@@ -1,10 +1,12 @@
 //! Loads a workflow for running, through the same code that lints it.
 
+use std::collections::HashSet;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use waypost_formats::catalog::{self, DiskAndBundle};
+use waypost_formats::outline::Resolution;
 use waypost_formats::raymond::Target;
 use waypost_formats::suggest::did_you_mean;
 use waypost_formats::{
@@ -104,6 +106,26 @@ impl Checked {
             Err(Error::Refused(checked)) => Err(checked.refusal().unwrap_or_default()),
             Err(other) => Err(other.to_string()),
         }
+    }
+
+    /// Loads each workflow that this one is seen to lead to. A run does so only when it gets there.
+    pub(crate) fn check_callees(
+        &self,
+        lookup: &Lookup,
+        seen: &mut HashSet<PathBuf>,
+    ) -> Result<(), Error> {
+        for reference in &self.workflow.outline.references {
+            let Resolution::External { path, .. } = &reference.resolution else { continue };
+            let mut target = Target::split(path, &DiskAndBundle);
+            if self.workflow.format() == Format::Raymond {
+                // The reference has found its state, so no entry point is needed.
+                target.state.get_or_insert_default();
+            }
+            if seen.insert(target.scope.clone()) {
+                Self::load(&target, Platform::default(), lookup)?.check_callees(lookup, seen)?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn places(&self, locations: impl Iterator<Item = Location>) -> Vec<Place> {

@@ -1,6 +1,7 @@
 //! What is settled, and what is refused, before a run begins. This is the one place that chooses
 //! between the interpreters.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -69,16 +70,17 @@ impl Plan {
         Ok(Self { checked, launch, settings, setup })
     }
 
-    /// What would run, as text.
-    pub fn dry_run(&self) -> String {
+    /// What would run, as text, unless it leads to a workflow that would be refused.
+    pub fn dry_run(&self) -> Result<String, Error> {
+        self.checked.check_callees(&Lookup::new(&self.launch.directory), &mut HashSet::new())?;
         let outline = &self.checked.workflow.outline;
-        match (&self.setup, &self.checked.workflow.model) {
+        Ok(match (&self.setup, &self.checked.workflow.model) {
             (Setup::Raymond(raymond::Setup { start: Ok(start), .. }), _) => {
                 waypost_diagram::listing(outline, &[*start])
             }
             (_, Model::Bernstein(dag)) => dag.plan(),
             _ => waypost_diagram::listing(outline, &outline.entries),
-        }
+        })
     }
 
     /// Readies a new run, and gives the store to record it in.
@@ -133,8 +135,8 @@ impl Setup {
             Self::Rig => rig::interpret(seam, checked).await,
             Self::Roast => roast::interpret(seam, &checked).await,
         }?;
-        if matches!(ending, Ending::Completed { .. }) {
-            seam.check_budget()?;
+        if let (Ending::Completed { .. }, Some(overspending)) = (&ending, seam.overspending()) {
+            seam.notice(overspending);
         }
         Ok(ending)
     }

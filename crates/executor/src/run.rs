@@ -110,7 +110,7 @@ impl Run {
             None => format!("run `{id}` is not waiting for an answer; resume it without one"),
         })?;
         let outcome = Outcome { output: text.to_owned(), ..Outcome::default() };
-        Ok(journal.end_step(question, StepKind::Question, StepStatus::Succeeded, &outcome)?)
+        Ok(journal.end_step(question, StepKind::Question, StepStatus::Succeeded, &outcome, None)?)
     }
 
     pub(crate) fn new(plan: Plan, journal: Journal, is_resumed: bool) -> Self {
@@ -170,7 +170,7 @@ impl Run {
         };
         let recorded = match ending {
             Ending::Cancelled if handle.park.is_cancelled() => journal.enqueue(&launch),
-            _ => journal.end_run(&ending),
+            _ => journal.end_run(&seam.secrets.hide_in(&ending, &launch)),
         };
         if let Err(error) = recorded
             && !matches!(ending, Ending::Failed(_))

@@ -6,6 +6,26 @@ use super::{PROMPT, REVIEW, Session};
 use crate::support::{FakeAgent, Project, Reply};
 
 #[test]
+fn a_called_workflows_step_is_shown_in_its_own_file_as_that_is_now() {
+    let project =
+        Project::with_states("\n  START: {sh: echo '<reset-workflow>../sub</reset-workflow>'}");
+    project.write("sub/START.sh", "echo '<reset-workflow>../last.yaml</reset-workflow>'");
+    project.write_states("last.yaml", "\n  START: {sh: echo '<result>done</result>'}");
+    project.run(&[]).prints("done");
+    project.write("last.yaml", format!("# A new line.\n{}", project.read("last.yaml")));
+    let mut session = Session::launch(&project, json!({"runId": "r"}), &[]);
+    session.rest();
+    for (file, line) in [("flow.yaml", 2), ("sub/START.sh", 1), ("last.yaml", 3)] {
+        let frame = &session.frames()[0];
+        assert_eq!(
+            json!([frame["source"]["path"], frame["line"]]),
+            json!([project.path(file), line])
+        );
+        session.go("next");
+    }
+}
+
+#[test]
 fn a_recorded_run_is_walked_both_ways_and_nothing_is_executed() {
     let project = Project::with_states(REVIEW);
     let agent = FakeAgent::claude(&project, [Reply::text("<result>fine</result>").costing(0.25)]);

@@ -79,7 +79,7 @@ fn secrets_of_the_environment_stay_out_of_the_file() {
         Finished::of(project.command(arguments).envs(secrets)).exits(0);
     }
     let written = project.read("flow.test.yaml") + &project.read("more.test.yaml");
-    assert!(written.contains("[MY_TOKEN] [PIN]") && !written.contains("made-up"), "{written}");
+    assert!(written.contains("[MY_TOKEN] ${env.PIN}") && !written.contains("made-up"), "{written}");
     project.waypost(&["test"]).exits(0);
 }
 

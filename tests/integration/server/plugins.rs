@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::samples::{self, BERNSTEIN, PHASES, RAYMOND, RIG, ROAST};
-use crate::support::Project;
 use crate::support::editor::{Editor, string};
+use crate::support::{Project, column};
 
 const TWO_STEPS: &str =
     "name: n\nsteps:\n  - name: a\n    command: echo one\n  - {name: b, gate: Sure?}\n";
@@ -72,6 +72,19 @@ fn a_run_from_a_terminal_is_announced_and_can_be_read_and_run_again() {
         editor.execute("waypost.runFrom", here),
         Ok(json!({"command": "waypost.resume", "argument": {"runId": "r", "from": "a"}}))
     );
+}
+
+#[test]
+fn a_recorded_step_is_placed_in_the_workflow_that_was_called() {
+    let project = Project::with(
+        "flow.yaml",
+        "name: n\nsteps:\n- {name: a, command: echo}\n- {name: call, workflow: sub.yaml}",
+    );
+    project.write("sub.yaml", "{name: sub, steps: [{name: a, command: echo}]}");
+    project.run(&[]).exits(0);
+    let run = Editor::start(&project).execute("waypost.showRun", json!({"runId": "r"})).unwrap();
+    assert_eq!(column(&run["steps"], "line"), ["3", "1"]);
+    assert_eq!(run["steps"][1]["file"], json!(project.path("sub.yaml")));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::error::Error;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, StatusCode, Url, redirect};
 
@@ -11,6 +12,10 @@ use super::{Effect, MAX_VALUE_BYTES, Site};
 use crate::StepKind;
 use crate::director::Reply;
 use crate::store::Outcome;
+
+/// What is percent-encoded in a value that goes into a URL.
+pub(crate) const RESERVED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub(crate) struct HttpRequest {
     pub(crate) method: Method,

@@ -54,7 +54,7 @@ pub(crate) async fn interpret(
         scheduler.run_agents(&interpreter).await;
         match scheduler.usage_limit_reset().filter(|_| !interpreter.config.no_wait) {
             Some(time) => scheduler.wait_for_reset(seam, time).await?,
-            None => return scheduler.ending(),
+            None => return scheduler.ending(seam),
         }
     }
 }
@@ -174,11 +174,13 @@ impl Scheduler {
         Ok(())
     }
 
-    fn ending(self) -> Result<Ending, Halt> {
+    fn ending(self, seam: &Seam<'_>) -> Result<Ending, Halt> {
         if let Some(halt) = self.halt.filter(|_| !self.has_failed) {
             return Err(halt);
         }
         let Some(first) = self.stuck.first() else {
+            // In this format even the last call may not cross the budget.
+            seam.check_budget()?;
             return Ok(Ending::Completed { result: self.result, is_result_shown: false });
         };
         let errors: Vec<_> = self.stuck.iter().filter_map(describe).collect();

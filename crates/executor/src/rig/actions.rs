@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use waypost_formats::digest;
 use waypost_formats::rig::Action;
 use waypost_syntax::Text;
 
@@ -84,7 +83,7 @@ impl<'a> Attempt<'a> {
 
     /// `request` is a digest of all that the step asks for.
     pub(super) fn step<'b>(&'b self, request: &'b str) -> Step<'b> {
-        let Spot { visit, cancel, unit, .. } = *self.spot;
+        let Spot { visit, cancel, .. } = *self.spot;
         let step = Step::new(
             visit,
             self.number,
@@ -94,7 +93,7 @@ impl<'a> Attempt<'a> {
         );
         Step {
             cancel: Some(cancel),
-            digests: Some(Digests { file: &unit.digest, request }),
+            digests: Some(Digests { files: self.interpreter.units.digest(), request }),
             ..step
         }
     }
@@ -120,7 +119,8 @@ impl<'a> Attempt<'a> {
         effect: &impl Effect,
         reader: &mut dyn Reader,
     ) -> Result<Performed, Halt> {
-        self.interpreter.seam.perform(&self.step(&digest(request)), effect, reader).await
+        let seam = self.interpreter.seam;
+        seam.perform(&self.step(&seam.digest(request)), effect, reader).await
     }
 
     /// Prints the output, unless it is saved.
@@ -184,11 +184,9 @@ impl<'a> Attempt<'a> {
 
     async fn gate(&self, message: Option<&Text>) -> Result<Done, Halt> {
         let message = message.map_or("Continue?".to_owned(), |message| self.filler().text(message));
-        let is_approved = self
-            .interpreter
-            .seam
-            .confirm(&self.step(&digest([&message])), self.rank(false), &message)
-            .await?;
+        let seam = self.interpreter.seam;
+        let request = seam.digest(&[&message]);
+        let is_approved = seam.confirm(&self.step(&request), self.rank(false), &message).await?;
         let mut done = self.done(
             if is_approved { "yes" } else { "no" }.to_owned(),
             (!is_approved).then(|| "was not approved".to_owned()),

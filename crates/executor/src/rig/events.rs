@@ -6,7 +6,6 @@ use std::collections::{HashSet, VecDeque};
 use futures_util::future::OptionFuture;
 use serde_json::{Map, Value, json};
 use tokio::sync::Notify;
-use waypost_formats::digest;
 use waypost_formats::rig::matches_event;
 
 use super::actions::Attempt;
@@ -57,7 +56,7 @@ impl Interpreter<'_> {
         lane: &mut Lane<'_>,
     ) -> Result<Done, Halt> {
         let (id, text) = (format!("{}event", spot.visit), to_text(&data));
-        let (own, request) = (Spot { visit: &id, ..spot }, digest([&name, &text]));
+        let (own, request) = (Spot { visit: &id, ..spot }, self.seam.digest(&[&name, &text]));
         let attempt = Attempt { interpreter: self, spot: &own, number: 0, lane };
         if self.seam.recall(&attempt.step(&request))?.is_none() {
             self.seam.remember(&attempt.step(&request), &name, &Outcome::default())?;
@@ -86,7 +85,7 @@ impl Attempt<'_> {
     pub(super) async fn wait_for_event(&self, template: &str) -> Result<Done, Halt> {
         let (Interpreter { seam, events, .. }, pattern) =
             (self.interpreter, self.filler().text(template));
-        let request = digest([&pattern]);
+        let request = self.interpreter.seam.digest(&[&pattern]);
         let step = self.step(&request);
         let outcome = match seam.recall(&step)? {
             Some(outcome) => {

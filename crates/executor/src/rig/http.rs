@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::utf8_percent_encode;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, Url};
 use serde::de::IgnoredAny;
@@ -14,7 +14,7 @@ use super::actions::Attempt;
 use super::fill::{Piece, descend, to_text};
 use super::step::time_limit;
 use crate::effects::Unread;
-use crate::effects::http::HttpRequest;
+use crate::effects::http::{HttpRequest, RESERVED};
 use crate::seam::Halt;
 
 impl Attempt<'_> {
@@ -85,8 +85,6 @@ impl Attempt<'_> {
         })
     }
 }
-
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 fn url_of(pieces: &[Piece<'_>]) -> Result<Url, String> {
     let mut url = String::new();

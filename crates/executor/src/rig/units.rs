@@ -1,6 +1,6 @@
 //! The workflows that take part in a run, each read and checked once.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -14,13 +14,13 @@ use waypost_formats::{Disk, Format, LoadOptions, Model, Recognition, Workflow};
 use waypost_settings::Lookup;
 
 use crate::effects::process::find_program;
+use crate::seam::Digests;
 use crate::{Checked, Place};
 
 pub(super) struct Unit {
     checked: Checked,
     /// For each step.
     pub(super) places: Vec<Place>,
-    pub(super) digest: String,
     /// Only a join reads the output of a step that does not save it.
     pub(super) has_join: bool,
 }
@@ -47,6 +47,7 @@ pub(super) struct Units {
     lookup: Lookup,
     by_path: RefCell<HashMap<PathBuf, Rc<Unit>>>,
     listeners: OnceCell<Vec<(Arc<str>, PathBuf)>>,
+    digest: Cell<u64>,
 }
 
 impl Units {
@@ -55,17 +56,23 @@ impl Units {
             lookup: Lookup::new(project),
             by_path: RefCell::default(),
             listeners: OnceCell::new(),
+            digest: Cell::new(0),
         }
+    }
+
+    /// Of all that have been opened, since an edit to one may change what a step of another asks.
+    pub(super) fn digest(&self) -> u64 {
+        self.digest.get()
     }
 
     pub(super) fn add(&self, checked: Checked) -> Rc<Unit> {
         let steps = flow_of(&checked.workflow).map_or(&[][..], |flow| &flow.steps);
         let unit = Rc::new(Unit {
             places: checked.places(steps.iter().map(|step| step.name.span.into())),
-            digest: checked.workflow.text_digest(),
             has_join: steps.iter().any(|step| matches!(step.action, Action::Join)),
             checked,
         });
+        self.digest.update(|sum| sum.wrapping_add(Digests::of_files(unit.workflow())));
         self.by_path.borrow_mut().insert(unit.path().to_owned(), unit.clone());
         unit
     }

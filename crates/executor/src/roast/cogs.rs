@@ -6,8 +6,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
-use waypost_formats::{Workflow, digest};
+use waypost_formats::Workflow;
 
 use super::protocol::{Agent, Cmd, Reply, Request, Work};
 use crate::Place;
@@ -24,7 +25,7 @@ pub(super) struct Cogs<'a> {
     pub(super) seam: &'a Seam<'a>,
     pub(super) workflow: &'a Workflow,
     file: Arc<Path>,
-    source_digest: String,
+    source_digest: u64,
     /// By path. An agent's earlier prompts stand when a later one fails.
     failed_attempts: RefCell<HashMap<String, u32>>,
 }
@@ -35,7 +36,7 @@ impl<'a> Cogs<'a> {
             seam,
             file: workflow.path.as_path().into(),
             workflow,
-            source_digest: workflow.text_digest(),
+            source_digest: Digests::of_files(workflow),
             failed_attempts: RefCell::default(),
         }
     }
@@ -46,10 +47,13 @@ impl<'a> Cogs<'a> {
         stop: CancellationToken,
     ) -> Result<Reply, Halt> {
         let place = self.place(cog.line);
-        let request_digest = digest(serde_json::to_string(&work));
+        // A request names its directory, and is still the same when the project has moved.
+        let home = json!(self.seam.launch.directory.to_string_lossy()).to_string();
+        let request = serde_json::to_string(&work).unwrap_or_default();
+        let request_digest = self.seam.digest(&[&request.replace(home.trim_matches('"'), "")]);
         let step = Step {
             cancel: Some(&stop),
-            digests: Some(Digests { file: &self.source_digest, request: &request_digest }),
+            digests: Some(Digests { files: self.source_digest, request: &request_digest }),
             announcement: cog.announcement.as_deref(),
             ..Step::new(&cog.path, cog.attempt, &cog.name, &self.seam.main, &place)
         };
@@ -104,7 +108,7 @@ impl<'a> Cogs<'a> {
 
     async fn chat(&self, step: &Step<'_>, mut chat: Chat) -> Result<Performed, Halt> {
         // A provider may quote the key in an error.
-        self.seam.secrets.add("[API key]", chat.api_key.trim());
+        self.seam.secrets.add_key(&chat.api_key);
         chat.timeout = self.seam.launch.timeout.and_then(|it| Duration::try_from_secs_f64(it).ok());
         self.seam.perform(step, &chat, &mut Unread { is_shown: false }).await
     }

@@ -196,10 +196,14 @@ impl<'a> Seam<'a> {
     }
 
     pub(crate) fn emit(&self, mut kind: EventKind) {
+        // What a workflow prints is its product, unless its launch was given secrets to keep.
+        let is_product =
+            matches!(kind, EventKind::Print { .. }) && self.launch.environment.is_empty();
         if let EventKind::Output { text, .. } | EventKind::Print { text, .. } = &mut kind
-            && !self.launch.environment.is_empty()
+            && !is_product
+            && let Some(hidden) = self.secrets.hidden(text)
         {
-            *text = self.secrets.hide(text).into_owned();
+            *text = hidden;
         }
         (self.observer)(Event { kind, run_id: self.run_id.clone(), time: Timestamp::now() });
     }
@@ -213,13 +217,16 @@ impl<'a> Seam<'a> {
         self.cancel.cancel();
     }
 
-    pub(crate) fn check_budget(&self) -> Result<(), Halt> {
+    /// Says by how much the run is over its budget, if it is.
+    pub(crate) fn overspending(&self) -> Option<String> {
+        let cost = self.journal.cost();
         // Sums of cents are not exact in binary.
-        let is_spent = self
-            .launch
-            .budget
-            .is_some_and(|budget| budget > 0.0 && self.journal.cost() > budget + 1e-9);
-        if is_spent { Err(Halt::OverBudget) } else { Ok(()) }
+        let budget = self.launch.budget.filter(|&budget| budget > 0.0 && cost > budget + 1e-9)?;
+        Some(format!("the run has cost ${cost:.4}, which is over its budget of ${budget}"))
+    }
+
+    pub(crate) fn check_budget(&self) -> Result<(), Halt> {
+        self.overspending().map_or(Ok(()), |_| Err(Halt::OverBudget))
     }
 
     fn may_start(&self, step: &Step<'_>) -> Result<(), Halt> {
@@ -393,13 +400,14 @@ impl<'a> Seam<'a> {
         pid: Option<u32>,
         terms: Option<&Terms>,
     ) -> Result<(), StoreError> {
-        let Step { visit, attempt, name, agent, .. } = *step;
+        let Step { visit, attempt, name, agent, place, .. } = *step;
         let recorded = self.journal.start_step(&NewStep {
             number,
             visit,
             attempt,
             name,
             agent,
+            place,
             kind,
             request: &self.secrets.hide(request),
             pid,
@@ -418,7 +426,9 @@ impl<'a> Seam<'a> {
         outcome: &Outcome,
         took: Duration,
     ) -> Result<(), StoreError> {
-        self.journal.end_step(number, kind, status, outcome).inspect_err(|_| self.stop_all())?;
+        let shown = self.secrets.hidden(&outcome.output);
+        let recorded = self.journal.end_step(number, kind, status, outcome, shown.as_deref());
+        recorded.inspect_err(|_| self.stop_all())?;
         self.emit(EventKind::StepFinished {
             step: number,
             name: step.name.clone(),
@@ -446,10 +456,8 @@ impl<'a> Seam<'a> {
             ))),
             Halt::Store(error) => Ending::Failed(Failure::new(error)),
             Halt::OverBudget => Ending::Failed(Failure::new(format!(
-                "the run has cost ${:.4}, which is over its budget of ${}; resume it with a \
-                 higher `--budget`",
-                self.journal.cost(),
-                self.launch.budget.unwrap_or_default()
+                "{}; resume it with a higher `--budget`",
+                self.overspending().unwrap_or_default()
             ))),
         }
     }

@@ -1,5 +1,7 @@
 //! What the journal already knows of a step, and whether that still holds.
 
+use waypost_formats::{Workflow, digest};
+
 use super::{Halt, Seam, Step};
 use crate::StepKind;
 use crate::store::{Outcome, Recorded};
@@ -7,17 +9,29 @@ use crate::store::{Outcome, Recorded};
 /// For a format that resumes an edited file by replay: what a step asks for, and in which text.
 #[derive(Clone, Copy)]
 pub(crate) struct Digests<'a> {
-    pub(crate) file: &'a str,
+    pub(crate) files: u64,
     pub(crate) request: &'a str,
 }
 
 impl Digests<'_> {
+    /// Those of several workflows may be added up.
+    pub(crate) fn of_files(workflow: &Workflow) -> u64 {
+        u64::from_str_radix(&workflow.text_digest()[..16], 16).expect("a digest is in hex")
+    }
+
     pub(super) fn to_column(self) -> String {
-        format!("{:.16} {:.32}", self.file, self.request)
+        format!("{:x} {}", self.files, self.request)
     }
 }
 
 impl Seam<'_> {
+    /// For [`Digests::request`]. A request with secrets has a second digest, without them.
+    pub(crate) fn digest(&self, request: &[&str]) -> String {
+        let whole = format!("{:.32}", digest(request));
+        let bare: Vec<_> = request.iter().map(|part| self.secrets.hide(part)).collect();
+        if bare == request { whole } else { format!("{whole} {:.32}", digest(bare)) }
+    }
+
     /// Whether a resumed run is still on its way back to where it stopped, and has said all this
     /// before.
     pub(crate) fn is_catching_up(&self) -> bool {
@@ -37,9 +51,10 @@ impl Seam<'_> {
             let ((file_then, request_then), (file_now, request_now)) =
                 then.split_once(' ').zip(now.split_once(' ')).unwrap_or_default();
             if request_then != request_now {
-                // In the same text, a request changes only with its surroundings, as when a key is
-                // renewed or it holds the time.
-                if file_then != file_now || **name != **step.name {
+                // In the same text, a request changes only with its surroundings, as when it holds
+                // the time. In any text, a renewed secret is no edit.
+                let is_renewed = request_then.rsplit(' ').next() == request_now.rsplit(' ').next();
+                if !is_renewed && (file_then != file_now || **name != **step.name) {
                     return Err(self.stale(*number, name));
                 }
                 self.notice(format!(

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use path_clean::PathClean;
+use rusqlite::types::FromSqlError;
 use rusqlite::{OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 use waypost_formats::catalog::DiskAndBundle;
@@ -40,6 +41,8 @@ pub struct RunRecord {
     pub(super) number: i64,
     #[serde(skip)]
     pub(super) token: String,
+    #[serde(skip)]
+    pub(super) root: String,
     pub run_id: String,
     pub format: String,
     pub status: RunStatus,
@@ -65,6 +68,11 @@ pub struct StepRecord {
     pub step: u32,
     pub name: String,
     pub agent: String,
+    /// Where it was written when it ran. [`StepLocator`](crate::StepLocator) tells where it is now.
+    #[serde(skip)]
+    pub(crate) file: PathBuf,
+    #[serde(skip)]
+    pub(crate) line: u32,
     pub kind: StepKind,
     pub status: StepStatus,
     /// Whether it was set aside, to be done afresh.
@@ -74,7 +82,7 @@ pub struct StepRecord {
     pub ended_at: Option<Timestamp>,
     /// The prompt, the question, or a script's input.
     pub request: String,
-    /// The reply, the answer, or what the workflow reads of a process's output.
+    /// The reply, the answer, or what the workflow reads of a process's output, less any secrets.
     pub output: String,
     /// The end of all that a process wrote.
     pub log: String,
@@ -137,10 +145,13 @@ impl Store {
     }
 
     fn run_from(&self, row: &Row<'_>) -> rusqlite::Result<RunRecord> {
-        let number = row.get("number")?;
+        let (number, root) = (row.get("number")?, row.get::<_, String>("root")?);
+        let Json(mut launch) = row.get("launch")?;
+        self.relocate(&mut launch, &root);
         Ok(RunRecord {
             number,
             token: row.get("token")?,
+            root,
             run_id: row.get("id")?,
             format: row.get("format")?,
             status: match row.get("status")? {
@@ -151,7 +162,7 @@ impl Store {
             started_at: row.get::<_, Millis>("started_at")?.0,
             ended_at: row.get::<_, Option<Millis>>("ended_at")?.map(|time| time.0),
             step_count: row.get("step_count")?,
-            launch: row.get::<_, Json<_>>("launch")?.0,
+            launch: serde_json::from_value(launch).map_err(FromSqlError::other)?,
             result: row.get("result")?,
             error: row.get("error")?,
         })
@@ -197,6 +208,8 @@ impl Store {
                 step: row.get("number")?,
                 name: row.get("name")?,
                 agent: row.get("agent")?,
+                file: self.root().join(row.get::<_, String>("file")?),
+                line: row.get("line")?,
                 kind: row.get("kind")?,
                 status: match row.get("status")? {
                     StepStatus::Running if run.status != RunStatus::Running => {
@@ -209,7 +222,9 @@ impl Store {
                 started_at: row.get::<_, Millis>("started_at")?.0,
                 ended_at: row.get::<_, Option<Millis>>("ended_at")?.map(|time| time.0),
                 request: row.get("request")?,
-                output: row.get("output")?,
+                output: row
+                    .get::<_, Option<_>>("shown_output")?
+                    .map_or_else(|| row.get("output"), Ok)?,
                 log: row.get("log")?,
                 details: row.get::<_, Option<Json<_>>>("details")?.map(|details| details.0),
                 attempt: row.get("attempt")?,

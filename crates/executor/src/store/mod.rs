@@ -5,6 +5,7 @@ mod environments;
 mod follower;
 mod history;
 mod journal;
+mod moves;
 mod orphans;
 mod ownership;
 mod questions;
@@ -187,6 +188,10 @@ impl Store {
             let value = work(connection)?;
             transaction.commit().map(|()| value)
         })
+    }
+
+    fn root(&self) -> &Path {
+        self.folder.parent().unwrap_or(&self.folder)
     }
 
     /// Where the task folders of a run are, unless its configuration says otherwise.

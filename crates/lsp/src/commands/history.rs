@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lsp_types::MessageType;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use waypost_executor::Place;
+use waypost_executor::StepLocator;
 use waypost_executor::store::{RunRecord, Store};
 use waypost_formats::Workflow;
 
@@ -81,8 +81,8 @@ pub(super) async fn show_run(backend: &Backend, RunId { run_id }: &RunId) -> Res
 
 fn with_steps(backend: &Backend, id: &str) -> Result<(RunRecord, Vec<Value>), String> {
     let (store, run, _) = find_run(backend, id)?;
-    let workflow = Workflow::load(&run.workflow(), Default::default(), backend.documents()).ok();
-    let places = workflow.as_ref().map(|it| (it.step_finder(), Place::of_definitions(it)));
+    let load = |path: &Path| Workflow::load(path, Default::default(), backend.documents()).ok();
+    let mut locator = StepLocator::new(load);
     let mut steps = Vec::new();
     for step in store.steps(&run, run.step_count.saturating_sub(MOST_STEPS - 1)) {
         let mut step = step.map_err(|error| error.to_string())?;
@@ -92,7 +92,7 @@ fn with_steps(backend: &Backend, id: &str) -> Result<(RunRecord, Vec<Value>), St
             }
         }
         let record = steps.push_mut(json!(step));
-        if let Some(place) = places.as_ref().and_then(|(find, all)| all.get(find(&step.name)?)) {
+        if let Some((_, _, place)) = locator.find(&step) {
             (record["file"], record["line"]) = (json!(place.file), json!(place.line));
         }
     }

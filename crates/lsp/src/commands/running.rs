@@ -54,7 +54,8 @@ pub(super) async fn run(backend: &Backend, argument: RunArgument) -> Result<Valu
         ..Launch::default()
     };
     if argument.dry_run {
-        let listing = Plan::new(launch).map_err(|error| error.with_reason())?.dry_run();
+        let listing = Plan::new(launch).and_then(|plan| plan.dry_run());
+        let listing = listing.map_err(|error| error.with_reason())?;
         backend.client.log_message(MessageType::INFO, &listing).await;
         return Ok(json!({ "plan": listing }));
     }

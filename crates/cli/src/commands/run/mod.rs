@@ -27,7 +27,7 @@ pub(crate) fn run(arguments: RunArguments) -> Result<ExitCode> {
     let plan = Plan::new(arguments.launch(env::current_dir()?)).inspect_err(show_refusal)?;
     show_findings(&plan.checked);
     if arguments.dry_run {
-        io::stdout().write_all(plan.dry_run().as_bytes())?;
+        io::stdout().write_all(plan.dry_run().inspect_err(show_refusal)?.as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
     let events = open_events(&arguments.reporting)?;

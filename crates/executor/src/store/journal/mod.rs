@@ -69,10 +69,11 @@ impl Journal {
         Ok(Self::of(store, ownership, &run))
     }
 
-    /// Takes ownership, and changes nothing in the store. Also gives the run as it was.
+    /// Takes ownership, and leaves the run as it stands. Also gives its record.
     pub(crate) fn open(store: Store, id: &str) -> Result<(Self, RunRecord), StoreError> {
         let ownership = store.take_ownership(store.run(id)?.number, id)?;
         let run = store.run(id)?;
+        store.follow_move(&run)?;
         // With this process as its owner, a run that still says `Running` is one that was killed.
         if run.status == RunStatus::Running {
             store.end_orphans(&run)?;
@@ -235,13 +236,13 @@ impl Store {
         status: RunStatus,
         launch: &Launch,
     ) -> Result<bool, StoreError> {
-        let token = new_token();
+        let (token, root) = (new_token(), self.root().to_string_lossy());
         self.keep_environment(&token, launch)?;
         let inserted = self.transaction(|connection| {
             connection.execute(
-                "INSERT OR IGNORE INTO runs (id, token, format, status, started_at, launch)
-                 VALUES (?, ?, ?, ?, ?, ?)",
-                params![id, token, format, status, Millis::now(), Json(launch)],
+                "INSERT OR IGNORE INTO runs (id, token, format, status, started_at, root, launch)
+                 VALUES (?, ?, ?, ?, ?, ?, ?)",
+                params![id, token, format, status, Millis::now(), &*root, Json(launch)],
             )
         });
         if !matches!(inserted, Ok(1)) {

@@ -8,7 +8,7 @@ use super::Journal;
 use crate::director::Reply;
 use crate::store::columns::{Json, Millis};
 use crate::store::{StoreError, Terms};
-use crate::{StepKind, StepStatus};
+use crate::{Place, StepKind, StepStatus};
 
 /// What came of an effect.
 #[derive(Clone, Debug, Default)]
@@ -46,6 +46,7 @@ pub(crate) struct NewStep<'a> {
     pub(crate) attempt: u32,
     pub(crate) name: &'a str,
     pub(crate) agent: &'a str,
+    pub(crate) place: &'a Place,
     pub(crate) kind: StepKind,
     pub(crate) request: &'a str,
     pub(crate) pid: Option<u32>,
@@ -162,15 +163,17 @@ impl Journal {
     }
 
     pub(crate) fn start_step(&self, step: &NewStep<'_>) -> Result<(), StoreError> {
-        let NewStep { number, visit, attempt, name, agent, kind, request, pid, digests, terms } =
-            step;
+        let Some((store, _)) = &self.record else { return Ok(()) };
+        let NewStep { number, visit, attempt, name, agent, kind, request, pid, digests, .. } = step;
+        let Place { file, line } = step.place;
+        let file = file.strip_prefix(store.root()).unwrap_or(file).to_string_lossy();
         let status =
             if *kind == StepKind::Question { StepStatus::Asking } else { StepStatus::Running };
         self.write(|connection| {
             let insert = "
-                INSERT INTO steps (run, number, visit, attempt, name, agent, kind,
+                INSERT INTO steps (run, number, visit, attempt, name, agent, file, line, kind,
                                    status, started_at, request, pid, digests, details)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
             let values = params![
                 self.number,
                 number,
@@ -178,13 +181,15 @@ impl Journal {
                 attempt,
                 name,
                 agent,
+                &*file,
+                *line as i64,
                 kind,
                 status,
                 Millis::now(),
                 request,
                 pid,
                 digests,
-                terms.map(Json)
+                step.terms.map(Json)
             ];
             connection.prepare_cached(insert)?.execute(values)
         })
@@ -198,6 +203,7 @@ impl Journal {
         kind: StepKind,
         status: StepStatus,
         outcome: &Outcome,
+        shown_output: Option<&str>,
     ) -> Result<(), StoreError> {
         let Outcome { output, error, log, handle, cost, details } = outcome;
         let synchronize = |level| match kind {
@@ -218,7 +224,7 @@ impl Journal {
             let update = "
                 UPDATE steps
                 SET status = ?, ended_at = ?, output = ?, error = ?, log = ?, handle = ?, cost = ?,
-                    details = coalesce(?, details)
+                    shown_output = ?, details = coalesce(?, details)
                 WHERE run = ? AND number = ?";
             let values = params![
                 status,
@@ -228,6 +234,7 @@ impl Journal {
                 log,
                 handle,
                 cost,
+                shown_output,
                 details.as_ref().map(Json),
                 self.number,
                 number
