@@ -11,6 +11,7 @@ mod debugging;
 mod diagrams;
 mod durability;
 mod examples;
+mod faults;
 mod helix;
 mod lint;
 mod manual;
