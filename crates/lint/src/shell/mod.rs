@@ -62,25 +62,67 @@ impl ShellChecker {
 
     /// Starts programs for the scripts that are new since the last check of this workflow.
     pub fn check(&self, workflow: &Workflow) -> Vec<Finding> {
-        let scripts = workflow.shell_code();
-        if scripts.is_empty() {
-            return Vec::new();
+        self.check_all(&[workflow]).remove(0)
+    }
+
+    /// The findings of each. Starting a program costs more than a small workflow's scripts do, so
+    /// they share them.
+    pub fn check_all(&self, workflows: &[&Workflow]) -> Vec<Vec<Finding>> {
+        let scripts: Vec<_> = workflows.iter().map(|workflow| workflow.shell_code()).collect();
+        let mut answers = Vec::from_iter(workflows.iter().map(|_| Answers::default()));
+        let mut questions = FxHashMap::<_, Vec<_>>::default();
+        for (index, (workflow, answers)) in workflows.iter().zip(&mut answers).enumerate() {
+            let new = self.recall(workflow, &scripts[index], answers);
+            let alike = questions.entry((workflow.shell_name(), answers.settings.clone()));
+            alike.or_default().extend(new.into_iter().map(|code| (index, code)));
         }
-        let settings = self.use_shellcheck.then(|| shellcheck::settings(&workflow.path)).flatten();
-        let earlier = self.remembered(workflow).filter(|earlier| earlier.settings == settings);
-        let (mut answers, mut new) = (Answers { settings, ..Answers::default() }, Vec::new());
-        for ShellCode { code, .. } in &scripts {
+        for ((shell, settings), new) in questions {
+            let codes: Vec<_> = new.iter().map(|&(_, code)| code).collect();
+            let notes = self.ask(&codes, shell, settings.as_deref());
+            for ((index, code), notes) in new.into_iter().zip(notes) {
+                answers[index].by_code.insert(code.to_owned(), notes);
+            }
+        }
+        let each = workflows.iter().zip(&scripts).zip(answers);
+        each.map(|((workflow, scripts), answers)| self.conclude(workflow, scripts, answers))
+            .collect()
+    }
+
+    /// Fills `answers` from the last check, and gives the scripts that are new.
+    fn recall<'a>(
+        &self,
+        workflow: &Workflow,
+        scripts: &'a [ShellCode<'_>],
+        answers: &mut Answers,
+    ) -> Vec<&'a str> {
+        if self.use_shellcheck && !scripts.is_empty() {
+            answers.settings = shellcheck::settings(&workflow.path);
+        }
+        let earlier = self.remembered(workflow).filter(|it| it.settings == answers.settings);
+        let mut new = Vec::new();
+        for ShellCode { code, .. } in scripts {
             answers.by_code.entry(code.clone()).or_insert_with(|| {
                 let notes = earlier.as_ref().and_then(|earlier| earlier.by_code.get(code));
                 new.extend(notes.is_none().then_some(code.as_str()));
                 notes.cloned().unwrap_or_default()
             });
         }
-        let notes = self.ask(&new, workflow.shell_name(), answers.settings.as_deref());
-        answers.by_code.extend(new.into_iter().map(str::to_owned).zip(notes));
-        answers.has_notes = answers.by_code.values().any(|notes| !notes.is_empty());
+        new
+    }
 
-        let findings = answers.place(workflow, &scripts);
+    fn conclude(
+        &self,
+        workflow: &Workflow,
+        scripts: &[ShellCode<'_>],
+        mut answers: Answers,
+    ) -> Vec<Finding> {
+        if scripts.is_empty() {
+            return Vec::new();
+        }
+        answers.has_notes = answers.by_code.values().any(|notes| !notes.is_empty());
+        let findings =
+            if answers.has_notes { answers.place(workflow, scripts) } else { Vec::new() };
+
         let mut all = self.lock();
         if all.len() >= MAX_REMEMBERED_WORKFLOWS {
             all.clear();
@@ -113,8 +155,8 @@ impl ShellChecker {
                 Verdict::Refuses(note) => notes[index].push(note),
             }
         }
-        if self.use_shellcheck && !sound.is_empty() {
-            for (index, note) in shellcheck::review(&sound, shell, settings).unwrap_or_default() {
+        for batch in sound.chunks(shellcheck::BATCH_SIZE).filter(|_| self.use_shellcheck) {
+            for (index, note) in shellcheck::review(batch, shell, settings).unwrap_or_default() {
                 notes[index].push(note);
             }
         }

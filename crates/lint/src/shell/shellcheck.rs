@@ -1,4 +1,4 @@
-//! Has ShellCheck review scripts, all in one process.
+//! Has ShellCheck review scripts, many in one process.
 
 use std::fs;
 use std::ops::Range;
@@ -11,6 +11,9 @@ use subprocess::{Exec, Redirection};
 use super::{Doubt, Note, lines_of, output_of};
 use crate::Severity;
 use crate::rules::shellcheck::RULE;
+
+/// Few enough to be done well within the time limit.
+pub(super) const BATCH_SIZE: usize = 256;
 
 const EXCLUDED: &[&str] = &[
     // The workflow's format picks the shell, so a `#!` line is only a comment.

@@ -164,3 +164,12 @@ fn what_only_looks_like_an_excuse_is_none() {
     check("--- flow/START.sh\nfind . -name a\nrm !(keep)\n^^^^^^^^^^");
     check("--- flow/START.sh\ngit config alias x\necho unalias it\ndone\n^^^^");
 }
+
+#[test]
+fn workflows_that_share_a_bash_keep_their_own_findings() {
+    let scripts = ["echo \"open", "echo $sound", "echo shut\"", "true", "echo \"open"];
+    let workflows = scripts.map(|it| load(&format!("states:\n  START:\n    sh: '{it}'\n"), "\n").0);
+    let together = ShellChecker::new(false).check_all(&workflows.each_ref());
+    assert_eq!(Vec::from_iter(together.iter().map(Vec::len)), [1, 0, 1, 0, 1]);
+    assert_eq!(together, workflows.map(|workflow| ShellChecker::new(false).check(&workflow)));
+}

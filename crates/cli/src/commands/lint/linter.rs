@@ -42,27 +42,44 @@ impl Linter<'_> {
         Linter { files: piped, piped: Some(piped), ..*self }
     }
 
-    /// With the workflow's own path. None if the candidate is no workflow, and need not be.
+    /// Each with the workflow's own path. A candidate that is no workflow, and need not be, is left
+    /// out.
     pub(super) fn check(
         &self,
-        path: &Path,
-        candidate: Candidate,
-    ) -> Result<Option<(PathBuf, Checked)>> {
-        let Some((workflow, settings)) = self.load(path, candidate)? else { return Ok(None) };
-        let uses_shellcheck = settings.uses_shellcheck && !self.arguments.no_shellcheck;
-        let mut findings = waypost_lint::check(&workflow);
-        if uses_shellcheck || !settings.is_off("shell-syntax") {
-            findings.extend(ShellChecker::new(uses_shellcheck).check(&workflow));
+        batch: &[(&PathBuf, &Candidate)],
+    ) -> Vec<Result<(PathBuf, Checked)>> {
+        let (mut loaded, mut results) = (Vec::new(), Vec::new());
+        for &(path, &candidate) in batch {
+            match self.load(path, candidate) {
+                Ok(found) => loaded.extend(found.map(|(it, settings)| (it, settings, candidate))),
+                Err(error) => results.push(Err(error)),
+            }
         }
-        findings.sort_by_key(|finding| finding.location);
-        settings.adjust(&mut findings);
-        let wanted = self.wanted_files(&workflow, &settings, candidate);
-        findings.retain(|finding| wanted[finding.location.file]);
-        let checked = Checked {
-            findings: findings::place(&workflow, &findings, self.least_severity()),
-            fixable: self.count_fixable(&workflow, &findings),
-        };
-        Ok(Some((workflow.path, checked)))
+        let uses_shellcheck = |it: &Settings| it.uses_shellcheck && !self.arguments.no_shellcheck;
+        let mut findings: Vec<_> = loaded.iter().map(|(it, ..)| waypost_lint::check(it)).collect();
+        for with_shellcheck in [false, true] {
+            let (workflows, lists): (Vec<_>, Vec<_>) = (loaded.iter().zip(&mut findings))
+                .filter(|((_, settings, _), _)| {
+                    uses_shellcheck(settings) == with_shellcheck
+                        && (with_shellcheck || !settings.is_off("shell-syntax"))
+                })
+                .map(|((workflow, ..), list)| (workflow, list))
+                .unzip();
+            let more = ShellChecker::new(with_shellcheck).check_all(&workflows);
+            lists.into_iter().zip(more).for_each(|(list, more)| list.extend(more));
+        }
+        for ((workflow, settings, candidate), mut findings) in loaded.into_iter().zip(findings) {
+            findings.sort_by_key(|finding| finding.location);
+            settings.adjust(&mut findings);
+            let wanted = self.wanted_files(&workflow, &settings, candidate);
+            findings.retain(|finding| wanted[finding.location.file]);
+            let checked = Checked {
+                findings: findings::place(&workflow, &findings, self.least_severity()),
+                fixable: self.count_fixable(&workflow, &findings),
+            };
+            results.push(Ok((workflow.path, checked)));
+        }
+        results
     }
 
     /// Writes nothing. Why a candidate cannot be loaded is left for [`Self::check`] to tell.

@@ -81,6 +81,9 @@ impl Arguments {
     }
 }
 
+/// How many workflows a thread holds at once, so that their scripts share a bash and a ShellCheck.
+const LARGEST_BATCH: usize = 64;
+
 type Candidates = BTreeMap<PathBuf, Candidate>;
 
 #[derive(Default)]
@@ -138,15 +141,18 @@ impl Outcome {
     }
 
     fn check(&mut self, linter: &Linter<'_>, candidates: &Candidates) {
-        let check = |(path, &candidate): (&PathBuf, _)| linter.check(path, candidate);
+        let candidates = Vec::from_iter(candidates);
         // Starting threads would take longer than one file does.
         let results: Vec<_> = match candidates.len() {
-            1 => candidates.iter().map(check).collect(),
-            _ => candidates.par_iter().map(check).collect(),
+            1 => linter.check(&candidates),
+            all => {
+                let size = (all / (4 * rayon::current_num_threads())).clamp(1, LARGEST_BATCH);
+                candidates.par_chunks(size).flat_map_iter(|batch| linter.check(batch)).collect()
+            }
         };
         for result in results {
             match result {
-                Ok(found) => self.workflows.extend(found),
+                Ok((path, checked)) => _ = self.workflows.insert(path, checked),
                 Err(error) => _ = self.failures.insert(error.to_string()),
             }
         }
