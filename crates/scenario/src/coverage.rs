@@ -54,6 +54,11 @@ impl Coverage {
         })
     }
 
+    pub(crate) fn is_full(&self) -> bool {
+        let is_full = |it: &Covered| it.steps.missed.is_empty() && it.edges.missed.is_empty();
+        self.report().is_ok_and(|all| all.iter().all(is_full))
+    }
+
     /// For each workflow that a test has entered.
     pub fn report(&self) -> Result<Vec<Covered>, LoadError> {
         let covered = self.0.iter().map(|(path, trodden)| {

@@ -30,10 +30,20 @@ impl Author {
         let (mut takes, mut last_error) = (Vec::new(), String::new());
         // Each of Roast's starts Ruby.
         let most = if workflow.format() == Format::Roast { 50 } else { 2000 };
+        let mut completed = Coverage::default();
         for _ in 0..most {
             let Some(name) = explorer.begin_next() else { break };
             match self.improvise(&blank, &mut explorer).await {
-                Ok((draft, trace)) => takes.push((Draft { name, max_steps: None, ..draft }, trace)),
+                Ok((draft, trace)) => {
+                    let is_progress = !draft.fails && completed.lacks_some_of(&trace);
+                    if is_progress {
+                        completed.add(&trace);
+                    }
+                    takes.push((Draft { name, max_steps: None, ..draft }, trace));
+                    if is_progress && completed.is_full() {
+                        break;
+                    }
+                }
                 Err(error) => last_error = error,
             }
         }
