@@ -64,6 +64,6 @@ pub(crate) fn linked(steps: &[Step]) -> String {
 /// bash is started as the baseline starts it.
 pub(crate) fn chain(commands: usize) -> String {
     let cogs = "  cmd { %w[bash -c true] }\n".repeat(commands - 1);
-    let last = "  cmd(:last) { [\"bash\", \"-c\", \"echo >> laps\"] }\n  ruby { puts \"done\" }\n";
-    format!("execute do\n{cogs}{last}end\n")
+    let last = r#"cmd(:last) { puts "done"; ["bash", "-c", "echo >> laps"] }"#;
+    format!("execute do\n{cogs}  {last}\nend\n")
 }
