@@ -144,7 +144,6 @@ mod tests {
     use std::path::Path;
 
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use waypost_formats::Source;
     use waypost_formats::scenario::ScenarioFile;
 
@@ -154,7 +153,7 @@ mod tests {
         "(null|~|[a1é <>\"'#:,\\[\\]{}|&*!?.\\\\\n\n\r\t\u{1b}\u{85}\u{feff}-]{0,9})";
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig::with_cases(2000))]
 
         #[test]
         fn any_text_reads_back_the_same(key in AWKWARD, text in AWKWARD) {

@@ -127,7 +127,6 @@ mod tests {
     use std::process::{self, Stdio};
 
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -186,12 +185,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config {
-            rng_seed: RngSeed::Fixed(7),
-            failure_persistence: None,
-            cases: 400,
-            ..Config::default()
-        })]
+        #![proptest_config(ProptestConfig::with_cases(400))]
 
         #[test]
         fn bash_gets_any_value_as_text(

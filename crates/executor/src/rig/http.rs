@@ -145,7 +145,6 @@ fn body_of(pieces: &[Piece<'_>]) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
     use serde_json::json;
 
     use super::*;
@@ -159,12 +158,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config {
-            rng_seed: RngSeed::Fixed(7),
-            failure_persistence: None,
-            ..Config::default()
-        })]
-
         #[test]
         fn any_value_stays_one_value(value in r#"x["\\\n{}:,/?#&=%é😀 a]{0,12}"#) {
             let body = body_of(&pieces(r#" {"a": "\"§", "b": [§], "c": "\§"}"#, &value));

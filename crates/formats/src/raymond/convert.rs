@@ -167,7 +167,6 @@ mod tests {
     use std::path::Path;
 
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
     use crate::{LoadOptions, MemoryFiles};
@@ -177,12 +176,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config {
-            rng_seed: RngSeed::Fixed(7),
-            failure_persistence: None,
-            ..Config::default()
-        })]
-
         #[test]
         fn any_text_survives(text in "[a-c \t\n#:'\"\\\\é😀\u{1b}-]{1,16}") {
             let files = MemoryFiles::from_iter(["wf/START.sh", "wf/Z.sh"].map(|it| (it, &*text)));

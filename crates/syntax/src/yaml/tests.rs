@@ -1,20 +1,10 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use serde_yaml::Value;
 
 use super::*;
 use crate::{Style, Text};
 
 const FIXTURE: &str = include_str!("every_style.yaml");
-
-fn seeded() -> Config {
-    Config {
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        cases: 400,
-        ..Config::default()
-    }
-}
 
 /// Scalars as text, since the tree leaves their types to each format.
 fn to_value(node: &Node) -> Value {
@@ -100,7 +90,7 @@ fn any_value() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(ProptestConfig::with_cases(400))]
 
     #[test]
     fn emitted_documents_agree_with_serde_yaml(value in any_value(), windows: bool) {
