@@ -7,6 +7,9 @@ use std::ops::Range;
 pub use here_document::HereDocument;
 use tree_sitter::{Node, Parser, Tree};
 
+/// Each `<<` that only looks like a here-document costs another parse.
+const MAX_RULED_OUT: usize = 32;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Quoting {
     Bare,
@@ -37,10 +40,13 @@ impl<'a> Script<'a> {
         parser
             .set_language(&tree_sitter_bash::LANGUAGE.into())
             .expect("the grammar fits the runtime");
+        // The scanner hands any character to C's `isdigit`, which reads outside its table.
+        let ascii: String =
+            text.bytes().map(|it| if it.is_ascii() { it.into() } else { 'x' }).collect();
         let mut ruled_out = Vec::new();
         loop {
             let documents = here_document::candidates(text, &ruled_out);
-            let masked = here_document::masked(text, &documents);
+            let masked = here_document::masked(&ascii, &documents);
             let tree = parser.parse(&masked, None).expect("the parse has no time limit");
             // A `<<` may also stand in a string, a comment or arithmetic.
             let is_redirect = |&at: &usize| {
@@ -50,11 +56,12 @@ impl<'a> Script<'a> {
                     .is_some_and(|parent| parent.kind() == "file_redirect")
             };
             match documents.iter().map(|document| document.operator).find(|at| !is_redirect(at)) {
-                Some(at) => ruled_out.push(at),
-                None => {
+                Some(at) if ruled_out.len() < MAX_RULED_OUT => ruled_out.push(at),
+                undecided => {
+                    let doubt = first_doubt(tree.root_node(), &masked);
                     return Self {
                         text,
-                        trusted_until: first_doubt(tree.root_node(), &masked),
+                        trusted_until: undecided.map_or(doubt, |at| at.min(doubt)),
                         tree,
                         documents,
                     };
