@@ -352,7 +352,9 @@ fn describe(node: &Node, wanted: Shape) -> String {
             "not a mapping; put quotes around a value that starts with `{`".to_owned()
         }
         Kind::Mapping(_) => "not a mapping".to_owned(),
-        Kind::Scalar(_) if node.is_null() => "but it is empty".to_owned(),
+        Kind::Scalar(text) if node.is_null() || wants_scalar && text.is_empty() => {
+            "but it is empty".to_owned()
+        }
         Kind::Scalar(_) if wants_scalar && node.as_plain().is_none() => {
             "not quoted text".to_owned()
         }

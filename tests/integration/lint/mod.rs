@@ -109,3 +109,25 @@ fn a_tag_in_backticks_shows_a_workflow_if_it_leads_to_a_state() {
     project.write("flow/REVIEW.md", "Reply `<result>done</result>`.\n");
     project.waypost(&["lint"]).exits(1).shows("did you mean `REVIEW`?");
 }
+
+#[test]
+fn a_file_that_is_named_in_two_ways_is_checked_once() {
+    let project = Project::with("dir/a.yaml", "states:\n  START: {prompt: <result>a</result>}\n");
+    project.waypost(&["lint", "dir/a.yaml", "dir/../dir/a.yaml"]).says("Checked 1 workflow:");
+}
+
+#[test]
+fn an_empty_phase_is_called_empty() {
+    let text = "name: a\nphases: [a, '']\nnodes:\n  b: {phase: a, role: qa}\n";
+    let finished = Project::with("a.yaml", text).waypost(&["lint", "a.yaml"]).exits(1);
+    assert!(finished.stdout.contains("but it is empty"), "{finished:?}");
+}
+
+#[test]
+fn a_named_capture_is_a_variable() {
+    let text = "execute do\n  if /(?<targets>.+)/ =~ ENV['A']\n    puts targets\n  end\n  cmd { 'true' }\nend\n";
+    let project = Project::with("a.rb", text);
+    project.waypost(&["lint"]).exits(0).says("no problems");
+    project.write("a.rb", text.replace("=~", "!~"));
+    project.waypost(&["lint"]).exits(1);
+}

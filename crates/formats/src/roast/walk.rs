@@ -155,9 +155,26 @@ impl<'t> Reader<'t> {
                 self.locals.bind(name);
             }
         }
+        for name in self.named_captures(node) {
+            if self.locals.count(name) == 0 {
+                self.locals.bind(name);
+            }
+        }
         let mut children = ruby.children(node);
         children.retain(|&child| Some(child) != binder);
         children
+    }
+
+    /// `/(?<name>…)/ =~ text` makes a variable of each name.
+    fn named_captures(&self, node: Node<'t>) -> impl Iterator<Item = &'t str> + use<'t> {
+        let left = (node.kind() == "binary").then(|| node.field("left")).flatten();
+        let is_matched = |left: &Node<'_>| {
+            left.kind() == "regex"
+                && self.ruby.source[left.span().end()..].trim_start().starts_with("=~")
+        };
+        let pattern = left.filter(is_matched).map(|regex| self.ruby.text(regex));
+        let groups = pattern.into_iter().flat_map(|pattern| pattern.split("(?").skip(1));
+        groups.filter_map(|group| group.strip_prefix(['<', '\''])?.split(['>', '\'']).next())
     }
 }
 

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use path_clean::PathClean;
 use rayon::prelude::*;
 use waypost_formats::{Disk, Format};
 use waypost_lint::Severity;
@@ -156,6 +157,9 @@ impl Outcome {
                 Err(error) => _ = self.failures.insert(error.to_string()),
             }
         }
+        // `a.yaml` and `../here/a.yaml` are one file.
+        let (here, mut seen) = (env::current_dir().unwrap_or_default(), BTreeSet::new());
+        self.workflows.retain(|path, _| seen.insert(here.join(path).clean()));
     }
 
     fn report(&self, arguments: &Arguments, to: &mut dyn Write) -> Result<ExitCode> {

@@ -1,4 +1,6 @@
+use waypost_formats::Workflow;
 use waypost_formats::raymond::{Scope, State};
+use waypost_syntax::Style;
 
 use crate::report::Report;
 
@@ -11,16 +13,36 @@ rule! {
     ///   START: {prompt: Think it over.}
     ///   ^^^^^
     /// ```
-    "dead-end-state", Warning, Check::RaymondState(check)
+    "dead-end-state", Warning, Check::RaymondScope(check)
 }
 
-fn check(_: &Scope, state: &State, report: &mut Report<'_>) {
-    if state.transitions().is_empty() && !state.is_open() {
-        let message = format!(
-            "`{}` has no way out; add `allowed_transitions`, or show a tag such as \
-             `<result>done</result>`",
-            state.name
-        );
-        report.add(state.location, message);
+fn check(workflow: &Workflow, scope: &Scope, report: &mut Report<'_>) {
+    for state in scope.states.iter().filter(|it| it.transitions().is_empty() && !it.is_open()) {
+        let advice = if has_tag_in_comment(workflow, state) {
+            "YAML takes all from ` #` on for a comment, so quote the prompt or put it under `|`"
+        } else {
+            "add `allowed_transitions`, or show a tag such as `<result>done</result>`"
+        };
+        report.add(state.location, format!("`{}` has no way out; {advice}", state.name));
+    }
+}
+
+fn has_tag_in_comment(workflow: &Workflow, state: &State) -> bool {
+    let (source, end) = (&workflow.sources[state.location.file].text, state.text.span.end());
+    let rest = source[end..].lines().next().unwrap_or_default();
+    state.text.style == Style::Plain && rest.trim_start().starts_with('#') && rest.contains("</")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_tag_that_a_comment_swallows_is_named_as_the_cause() {
+        let text = "
+states:
+  START:
+  ^^^^^ for a comment
+    prompt: Fix issue #12, then say <result>done</result>
+";
+        crate::testing::check(&super::RULE, text);
     }
 }
