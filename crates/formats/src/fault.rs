@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use waypost_syntax::yaml::Node;
 
-use crate::Location;
 use crate::suggest::Message;
+use crate::{FileId, Location};
 
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -41,6 +41,17 @@ pub enum Gravity {
 }
 
 impl Fault {
+    /// For a file that cannot be taken at all, as when it is past a limit.
+    pub(crate) fn refusal(file: FileId, message: String) -> Self {
+        let location = Location { file, ..Location::default() };
+        Self {
+            kind: FaultKind::InvalidValue,
+            gravity: Gravity::Fatal,
+            location,
+            message: message.into(),
+        }
+    }
+
     /// For a mapping with `<<`, in a format whose own runner does not merge.
     pub(crate) fn merge_key(node: &Node, what_happens: &str) -> Option<Self> {
         let location = node.as_mapping()?.merge_key?.into();

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use waypost_syntax::Span;
 
 use crate::fault::{Fault, FaultKind, Gravity};
-use crate::{FileId, Location};
+use crate::{FileId, LoadError, Location};
 
 /// The largest file that is read, and the most that a zip may unpack to.
 pub const MAX_FILE_BYTES: u64 = 32 << 20;
+/// How much is read of a larger file, to tell whether it is ours.
+const START_BYTES: usize = 64 << 10;
 
 /// The text of one file.
 #[derive(Clone, Debug)]
@@ -20,18 +22,36 @@ pub struct Source {
     pub has_bom: bool,
     /// Whether some bytes were not text, and stand as U+FFFD.
     pub is_malformed: bool,
+    /// Whether this is only the start of a file that is too large.
+    pub(crate) is_cut: bool,
 }
 
 impl Source {
     pub fn new(path: &Path, text: String) -> Self {
-        Self { path: path.to_owned(), text, has_bom: false, is_malformed: false }
+        Self { path: path.to_owned(), text, has_bom: false, is_malformed: false, is_cut: false }
     }
 
     /// Reads UTF-8, or whatever a byte order mark announces, and drops the mark.
     pub fn decode(path: &Path, bytes: &[u8]) -> Self {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let has_bom = encoding_rs::Encoding::for_bom(bytes).is_some();
-        Self { path: path.to_owned(), text: text.into_owned(), has_bom, is_malformed }
+        Self { has_bom, is_malformed, ..Self::new(path, text.into_owned()) }
+    }
+
+    /// Of a file that is too large, gives the start. That may merit [`Self::size_fault`].
+    pub(crate) fn read(path: &Path, files: &dyn Files) -> Result<Self, LoadError> {
+        files.source(path).or_else(|error| match error.downcast::<TooLarge>() {
+            Ok(TooLarge { start }) => Ok(Self { is_cut: true, ..Self::decode(path, &start) }),
+            Err(error) => Err(LoadError::unreadable(path)(error)),
+        })
+    }
+
+    pub(crate) fn size_fault(&self, file: FileId) -> Option<Fault> {
+        self.is_cut.then(|| {
+            let message =
+                format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+            Fault::refusal(file, message)
+        })
     }
 
     pub(crate) fn encoding_fault(&self, file: FileId, kind: FaultKind) -> Option<Fault> {
@@ -85,22 +105,33 @@ impl Files for Disk {
     }
 
     fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        read_limited(file, size, MAX_FILE_BYTES)
+        let metadata = fs::metadata(path)?;
+        // To open a FIFO is to wait for its writer.
+        if !metadata.is_file() {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+        }
+        read_limited(File::open(path)?, metadata.len(), MAX_FILE_BYTES)
     }
 }
 
 /// Reads to the end, unless that is further than `limit`, whatever `claimed_size` says.
 pub fn read_limited(reader: impl Read, claimed_size: u64, limit: u64) -> io::Result<Vec<u8>> {
-    if claimed_size <= limit {
-        let mut bytes = Vec::with_capacity(claimed_size as usize + 1);
-        if reader.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit {
-            return Ok(bytes);
-        }
-    }
-    let message = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-    Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
+    let wanted = if claimed_size <= limit { limit + 1 } else { START_BYTES as u64 };
+    let mut bytes = Vec::with_capacity(claimed_size.min(wanted) as usize + 1);
+    let size = reader.take(wanted).read_to_end(&mut bytes)? as u64;
+    if size.max(claimed_size) <= limit { Ok(bytes) } else { Err(too_large(bytes)) }
+}
+
+/// The error that [`Files`] must give for a file past [`MAX_FILE_BYTES`].
+pub fn too_large(content: impl IntoIterator<Item = u8>) -> io::Error {
+    let start = content.into_iter().take(START_BYTES).collect();
+    io::Error::new(io::ErrorKind::FileTooLarge, TooLarge { start })
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
+struct TooLarge {
+    start: Vec<u8>,
 }
 
 /// Files held in memory, such as the members of a zip.

@@ -21,7 +21,9 @@ pub mod suggest;
 mod validate;
 mod workflow;
 
-pub use files::{Disk, Files, MAX_FILE_BYTES, MemoryFiles, PathKind, Source, read_limited};
+pub use files::{
+    Disk, Files, MAX_FILE_BYTES, MemoryFiles, PathKind, Source, read_limited, too_large,
+};
 pub use recognize::{
     LoadError, LoadOptions, Recognition, is_json, is_searched, may_be_workflow, root_of,
 };

@@ -1,12 +1,15 @@
 //! Decides whether a path is a workflow, and of which format.
 
 use std::io;
+use std::iter::zip;
 use std::path::{Path, PathBuf};
 
 use waypost_syntax::yaml::{self, Node};
 
 use crate::scenario::is_scenario_path;
-use crate::{Files, Format, PathKind, Platform, Workflow, bernstein, catalog, raymond, rig, roast};
+use crate::{
+    Files, Format, PathKind, Platform, Source, Workflow, bernstein, catalog, raymond, rig, roast,
+};
 
 /// How much evidence it takes to call a file a workflow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,12 +45,26 @@ impl LoadError {
     pub(crate) fn not_a_workflow(path: &Path, reason: impl Into<String>) -> Self {
         Self::NotAWorkflow { path: path.to_owned(), reason: reason.into() }
     }
+
+    fn neither_file_nor_folder(path: &Path, files: &dyn Files) -> Self {
+        let absent = io::Error::new(io::ErrorKind::NotFound, "no such file or folder");
+        match files.bytes(path).err().filter(|error| error.kind() != absent.kind()) {
+            Some(error) if error.kind() == io::ErrorKind::InvalidInput => {
+                Self::not_a_workflow(path, error.to_string())
+            }
+            error => Self::unreadable(path)(error.unwrap_or(absent)),
+        }
+    }
 }
 
 impl Workflow {
     /// Reads the workflow that `path` is, or is a part of.
     pub fn load(path: &Path, options: LoadOptions, files: &dyn Files) -> Result<Self, LoadError> {
         let mut workflow = Self::read(path, options, files)?;
+        if let Some(fault) = zip(0.., &workflow.sources).find_map(|(file, it)| it.size_fault(file))
+        {
+            (workflow.faults, workflow.is_unusable) = (vec![fault], true);
+        }
         match workflow.format() {
             Format::Raymond => raymond::add_outline(&mut workflow, files),
             Format::Bernstein => bernstein::add_outline(&mut workflow),
@@ -64,10 +81,7 @@ impl Workflow {
         files: &dyn Files,
     ) -> Result<Self, LoadError> {
         match files.kind(path) {
-            None => Err(LoadError::unreadable(path)(io::Error::new(
-                io::ErrorKind::NotFound,
-                "no such file or folder",
-            ))),
+            None => Err(LoadError::neither_file_nor_folder(path, files)),
             Some(PathKind::Folder) => raymond::read_folder(path, options, files),
             Some(PathKind::File) if is_scenario_path(path) => Err(LoadError::not_a_workflow(
                 path,
@@ -77,7 +91,7 @@ impl Workflow {
                 read_yaml(path, options, files)
             }
             Some(PathKind::File) if is_ruby(path) => {
-                let source = files.source(path).map_err(LoadError::unreadable(path))?;
+                let source = Source::read(path, files)?;
                 roast::read(source, options.recognition)
                     .ok_or_else(|| LoadError::not_a_workflow(path, "it has no `execute` block"))
             }
@@ -100,7 +114,7 @@ fn read_yaml(
     mut options: LoadOptions,
     files: &dyn Files,
 ) -> Result<Workflow, LoadError> {
-    let source = files.source(path).map_err(LoadError::unreadable(path))?;
+    let source = Source::read(path, files)?;
     match declared_format(&source.text) {
         Some("off") => {
             return Err(LoadError::not_a_workflow(path, "it says `# waypost: format=off`"));
@@ -131,10 +145,10 @@ fn read_yaml(
     let format = match options.recognition {
         Recognition::As(format) => Some(format),
         Recognition::Strict => shown,
-        // A syntax error may hide what the file is, and is worth reporting whatever it is.
+        // A syntax error or a cut may hide what the file is, and is worth reporting whatever it is.
         Recognition::Lenient => shown
             .or_else(|| Format::suggested_by(&document.root))
-            .or((!document.errors.is_empty()).then_some(Format::Rig)),
+            .or((!document.errors.is_empty() || source.is_cut).then_some(Format::Rig)),
     };
     Ok(
         match format

@@ -76,7 +76,7 @@ pub fn can_rename(workflow: &Workflow, symbol: &Symbol) -> Result<bool, String> 
     if symbol.definitions(workflow).iter().any(|it| it.naming == Naming::Unnamed) {
         return Ok(false);
     }
-    if workflow.faults.iter().any(|fault| BLINDING.contains(&fault.kind)) {
+    if workflow.is_unusable || workflow.faults.iter().any(|fault| BLINDING.contains(&fault.kind)) {
         return Err(
             "mend the workflow's syntax error first: it may hide a use of this name".to_owned()
         );

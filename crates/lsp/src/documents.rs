@@ -11,7 +11,7 @@ use ropey::Rope;
 use waypost_formats::outline::Endpoint;
 use waypost_formats::{
     Disk, FileId, Files, Format, LoadOptions, MAX_FILE_BYTES, PathKind, Recognition, Source,
-    Workflow, may_be_workflow, root_of,
+    Workflow, may_be_workflow, root_of, too_large,
 };
 use waypost_settings::{Lookup, Settings, SettingsError, project_folders};
 use waypost_syntax::Unit;
@@ -270,7 +270,7 @@ impl Files for Documents {
     fn source(&self, path: &Path) -> io::Result<Source> {
         match self.buffers.get(path) {
             Some(buffer) if buffer.text.len_bytes() as u64 > MAX_FILE_BYTES => {
-                Err(io::ErrorKind::FileTooLarge.into())
+                Err(too_large(buffer.text.bytes()))
             }
             Some(buffer) => Ok(Source::new(path, String::from(&buffer.text))),
             None => self.disk.source(path),

@@ -12,8 +12,8 @@ use super::{Language, Manifest, Policy, Scope, ScopeKind, State, split_extension
 use crate::fault::{Fault, FaultKind, Gravity};
 use crate::validate::validate;
 use crate::{
-    FileId, Files, LoadError, LoadOptions, Location, Model, Platform, Recognition, Source,
-    Workflow, YamlPart,
+    FileId, Files, LoadError, LoadOptions, Location, MAX_FILE_BYTES, Model, Platform, Recognition,
+    Source, Workflow, YamlPart,
 };
 
 pub(crate) const MANIFEST: &str = "workflow.yaml";
@@ -65,7 +65,8 @@ pub(crate) fn read_folder(
     let path_of = |name: &String| folder.strip_prefix(".").unwrap_or(folder).join(name);
     let any_file = |test: &dyn Fn(&str) -> bool, wanted: fn(Language) -> bool| {
         states().any(|(name, (_, language))| {
-            wanted(language) && files.source(&path_of(name)).is_ok_and(|source| test(&source.text))
+            wanted(language)
+                && Source::read(&path_of(name), files).is_ok_and(|source| test(&source.text))
         })
     };
     let is_prompt = |language| language == Language::Markdown;
@@ -87,29 +88,46 @@ pub(crate) fn read_folder(
             "it has no `1_START` or `START` state, and no state with `allowed_transitions`",
         ));
     }
-    let mut reader = Reader::default();
-    for name in &names {
-        let path = path_of(name);
-        let read = || files.source(&path).map_err(LoadError::unreadable(&path));
-        if let Some((name, language)) = state_of(name) {
-            reader.read_state(name, language, read()?);
-        } else if name == MANIFEST {
-            reader.read_manifest(read()?);
+    let (mut reader, mut size) = (Reader::default(), 0);
+    for name in names.iter().filter(|name| state_of(name).is_some() || *name == MANIFEST) {
+        let source = Source::read(&path_of(name), files)?;
+        size += source.text.len() as u64;
+        if size > MAX_FILE_BYTES {
+            return Ok(Reader::refusing(folder, source, too_much_text(), options.platform));
+        }
+        match state_of(name) {
+            Some((name, language)) => reader.read_state(name, language, source),
+            None => reader.read_manifest(source),
         }
     }
     Ok(reader.finish(folder, options.platform))
 }
 
+pub(super) fn too_much_text() -> String {
+    format!("the states together are larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)
+}
+
 #[derive(Default)]
 pub(super) struct Reader {
-    pub(super) sources: Vec<Source>,
-    pub(super) faults: Vec<Fault>,
+    sources: Vec<Source>,
+    faults: Vec<Fault>,
     yaml_parts: Vec<YamlPart>,
     states: Vec<State>,
     manifest: Manifest,
 }
 
 impl Reader {
+    /// A workflow with no states, and the reason at the start of `source`.
+    pub(super) fn refusing(
+        path: &Path,
+        source: Source,
+        reason: String,
+        platform: Platform,
+    ) -> Workflow {
+        let (sources, faults) = (vec![source], vec![Fault::refusal(0, reason)]);
+        Self { sources, faults, ..Self::default() }.finish(path, platform)
+    }
+
     fn read_manifest(&mut self, source: Source) {
         let document = yaml::parse(&source.text);
         if document.root.entry("states").is_some() {
@@ -172,7 +190,7 @@ impl Reader {
         self.yaml_parts.push(YamlPart { location, shape: table::FRONT_MATTER });
     }
 
-    pub(super) fn finish(self, path: &Path, platform: Platform) -> Workflow {
+    fn finish(self, path: &Path, platform: Platform) -> Workflow {
         let Self { sources, faults, yaml_parts, states, manifest } = self;
         let location = states.first().map(|state| state.location).unwrap_or_default();
         Workflow {

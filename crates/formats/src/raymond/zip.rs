@@ -1,19 +1,21 @@
 //! Reads a workflow that is a zip of a folder. Nothing is unpacked to disk.
 
-use std::io::Cursor;
+use std::io::{Cursor, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 use zip::ZipArchive;
 
 use super::ScopeKind;
-use super::folder::{MANIFEST, Reader, is_state_file, read_folder};
-use crate::fault::{Fault, FaultKind, Gravity};
+use super::folder::{MANIFEST, Reader, is_state_file, read_folder, too_much_text};
+use crate::fault::FaultKind;
 use crate::files::read_limited;
 use crate::{
-    Files, Format, LoadError, LoadOptions, Location, MAX_FILE_BYTES, MemoryFiles, Model,
-    Recognition, Source, Workflow,
+    Files, Format, LoadError, LoadOptions, MAX_FILE_BYTES, MemoryFiles, Model, Recognition, Source,
+    Workflow,
 };
+
+const MAX_MEMBERS: usize = 20_000;
 
 pub(crate) fn read_zip(
     path: &Path,
@@ -34,17 +36,8 @@ pub(crate) fn read_zip(
     let mut workflow = match read {
         Ok(workflow) => workflow,
         Err(reason) if is_strict => return Err(LoadError::not_a_workflow(path, reason)),
-        Err(message) => {
-            let mut reader = Reader::default();
-            let (kind, location) = (FaultKind::InvalidValue, Location::default());
-            reader.sources.push(Source::new(path, String::new()));
-            reader.faults.push(Fault {
-                kind,
-                gravity: Gravity::Fatal,
-                location,
-                message: message.into(),
-            });
-            reader.finish(path, options.platform)
+        Err(reason) => {
+            Reader::refusing(path, Source::new(path, String::new()), reason, options.platform)
         }
     };
     workflow.path = path.to_owned();
@@ -93,11 +86,16 @@ fn check_hash(path: &Path, bytes: &[u8]) -> Result<(), String> {
 fn unpack(path: &Path, bytes: &[u8]) -> Result<(PathBuf, MemoryFiles), String> {
     let unreadable = |error: &dyn std::error::Error| format!("the zip cannot be read: {error}");
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|error| unreadable(&error))?;
+    if archive.len() > MAX_MEMBERS {
+        return Err(format!("the zip has more than the limit of {MAX_MEMBERS} members"));
+    }
     let root = path.strip_prefix(".").unwrap_or(path);
     let (mut top, mut members, mut room) = (None, Vec::new(), MAX_FILE_BYTES);
     for index in 0..archive.len() {
         let member = archive.by_index(index).map_err(|error| unreadable(&error))?;
-        let name = member.enclosed_name().ok_or("a member's path leads out of the zip")?;
+        // The library would drop a leading slash.
+        let name = member.enclosed_name().filter(|_| !member.name_raw().starts_with(b"/"));
+        let name = name.ok_or("a member's path leads out of the zip")?;
         if member.is_dir() || name.starts_with("__MACOSX") {
             continue;
         }
@@ -111,8 +109,17 @@ fn unpack(path: &Path, bytes: &[u8]) -> Result<(PathBuf, MemoryFiles), String> {
         }
         let mut content = Vec::new();
         if is_state_file(&name) || name.ends_with(MANIFEST) {
+            if member.is_symlink() {
+                return Err(format!(
+                    "`{}` is a link, which a zip's states may not be",
+                    name.display()
+                ));
+            }
             let size = member.size();
-            content = read_limited(member, size, room).map_err(|error| unreadable(&error))?;
+            content = read_limited(member, size, room).map_err(|error| match error.kind() {
+                ErrorKind::FileTooLarge => too_much_text(),
+                _ => unreadable(&error),
+            })?;
             room -= content.len() as u64;
         }
         members.push((root.join(name), content));

@@ -10,6 +10,7 @@ const BODIES: [&str; 8] =
     ["program", "body_statement", "block_body", "begin", "then", "else", "do", "ensure"];
 
 /// Both in the order of the text.
+#[derive(Default)]
 pub struct Layout {
     pub comments: Vec<Span>,
     /// Each with the heredocs that follow its last line.
@@ -18,7 +19,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(text: &str) -> Self {
-        let tree = parse(text);
+        let Some(tree) = parse(text) else { return Self::default() };
         let ruby = Ruby::new(&tree, text);
         let all = |kind| {
             let nodes = tree.nodes().filter(|node| node.kind() == kind);

@@ -10,6 +10,7 @@ mod mask;
 mod model;
 pub(crate) mod notation;
 mod outline;
+mod padding;
 mod parse;
 mod read;
 mod recognize;

@@ -1,41 +1,60 @@
 //! Has tree-sitter parse Ruby.
 
 use std::cell::Cell;
+use std::ops::ControlFlow;
 
-use tree_sitter::{InputEdit, Parser, Point};
+use tree_sitter::{InputEdit, ParseOptions, ParseState, Parser, Point};
 
 use super::ambiguity;
 use super::mask::masked;
+use super::padding::Padded;
 use super::tree::Tree;
+
+/// Unlike a limit on time, this gives the same verdict on every machine.
+pub(super) const MAX_STEPS: usize = 3_000_000;
+/// How often tree-sitter reports its progress.
+const STEPS_PER_REPORT: usize = 100;
 
 thread_local! {
     /// The last text that parsed without an error. In an editor the next is nearly the same.
     static LAST: Cell<Option<(Vec<u8>, tree_sitter::Tree)>> = const { Cell::new(None) };
 }
 
-pub(super) fn parse(text: &str) -> Tree {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).expect("the grammar fits the parser");
-    let mut parse = |bytes: &[u8], old: Option<&tree_sitter::Tree>| {
-        parser.parse(bytes, old).expect("nothing cancels the parse")
-    };
+/// None if that takes more than [`MAX_STEPS`].
+pub(super) fn parse(text: &str) -> Option<Tree> {
     let is_sound = |tree: &tree_sitter::Tree| !tree.root_node().has_error();
     let (bytes, last) = (masked(text), LAST.take());
+    let padded = Padded::new(&bytes);
 
     // How the parser recovers from an error depends on the old tree, so only a sound result counts.
-    let edited = last.as_ref().and_then(|(old, tree)| edited(tree, old, &bytes));
-    let tree = edited.map(|old| parse(&bytes, Some(&old))).filter(is_sound);
-    let tree = tree.unwrap_or_else(|| parse(&bytes, None));
+    let edited = last.as_ref().and_then(|(old, tree)| edited(tree, old, &padded.bytes));
+    let tree = edited.and_then(|old| run_parser(&padded, Some(&old))).filter(is_sound);
+    let tree = tree.or_else(|| run_parser(&padded, None))?;
     if is_sound(&tree) {
-        let copy = Tree::of(&tree);
-        LAST.set(Some((bytes, tree)));
-        return copy;
+        let copy = Tree::of(&tree, &padded);
+        LAST.set(Some((padded.bytes, tree)));
+        return Some(copy);
     }
     LAST.set(last);
     let mut guessed = bytes.clone();
     ambiguity::mask(&mut guessed);
-    let second_try = (guessed != bytes).then(|| parse(&guessed, None)).filter(is_sound);
-    Tree::of(&second_try.unwrap_or(tree))
+    let second_try = (guessed != bytes)
+        .then(|| Padded::new(&guessed))
+        .and_then(|padded| Some(Tree::of(&run_parser(&padded, None).filter(is_sound)?, &padded)));
+    Some(second_try.unwrap_or_else(|| Tree::of(&tree, &padded)))
+}
+
+fn run_parser(text: &Padded, old: Option<&tree_sitter::Tree>) -> Option<tree_sitter::Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).expect("the grammar fits the parser");
+    let mut steps = 0;
+    let mut count = |_: &ParseState| {
+        steps += STEPS_PER_REPORT;
+        if steps > MAX_STEPS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let options = ParseOptions::new().progress_callback(&mut count);
+    let mut read = |at: usize, _| text.bytes.get(at..).unwrap_or_default();
+    parser.parse_with_options(&mut read, old, Some(options))
 }
 
 /// The old tree with what has changed marked, unless that is most of it.

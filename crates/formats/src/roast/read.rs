@@ -6,8 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use waypost_syntax::Span;
 
 use super::config::Audience;
-use super::parse::parse;
+use super::parse::{MAX_STEPS, parse};
 use super::ruby::{Call, Ruby};
+use super::tree::Tree;
 use super::walk::{Block, Locals, Position, Visit};
 use super::{Script, recognize, table};
 use crate::fault::{Fault, FaultKind, Gravity};
@@ -37,7 +38,14 @@ pub(crate) fn read(source: Source, recognition: Recognition) -> Option<Workflow>
     if needs_proof && !recognize::may_be_workflow(&source.text) {
         return None;
     }
-    let tree = parse(&source.text);
+    let tree = match parse_within_limits(&source) {
+        Ok(tree) => tree,
+        Err(reason) => {
+            let is_ours = !needs_proof || recognize::has_a_line_that_opens_a_scope(&source.text);
+            let faults = vec![Fault::refusal(0, reason)];
+            return is_ours.then(|| workflow(source, Script::default(), faults, true));
+        }
+    };
     let ruby = Ruby::new(&tree, &source.text);
     if needs_proof && !recognize::shows_workflow(&ruby) {
         return None;
@@ -64,7 +72,21 @@ pub(crate) fn read(source: Source, recognition: Recognition) -> Option<Workflow>
         reader.error(FaultKind::RubySyntax, span, message);
     }
     let Reader { script, faults, .. } = reader;
-    Some(Workflow {
+    Some(workflow(source, script, faults, is_unusable))
+}
+
+fn parse_within_limits(source: &Source) -> Result<Tree, String> {
+    let code = || source.text.split("\n__END__").next().unwrap_or_default();
+    // The parser would try at length to recover from each byte.
+    if source.is_malformed && code().contains('\0') {
+        return Err("this is binary data, not Ruby".to_owned());
+    }
+    parse(&source.text)
+        .ok_or_else(|| format!("parsing this takes more than the limit of {MAX_STEPS} steps"))
+}
+
+fn workflow(source: Source, script: Script, faults: Vec<Fault>, is_unusable: bool) -> Workflow {
+    Workflow {
         path: source.path.clone(),
         sources: vec![source],
         yaml_parts: Vec::new(),
@@ -72,7 +94,7 @@ pub(crate) fn read(source: Source, recognition: Recognition) -> Option<Workflow>
         is_unusable,
         outline: Outline::default(),
         model: Model::Roast(script),
-    })
+    }
 }
 
 impl<'t> Reader<'t> {

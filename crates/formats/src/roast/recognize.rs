@@ -24,7 +24,12 @@ pub(super) fn shows_workflow(ruby: &Ruby<'_>) -> bool {
         |node: Node<'_>| node.kind() == "comment" && ruby.text(node).starts_with(TYPE_COMMENT);
     root.children().any(|statement| is_scope(ruby, statement))
         || ruby.tree.nodes().any(is_type_comment)
-        || ruby.tree.error.is_some() && text.trim_start_matches('\u{feff}').lines().any(opens_scope)
+        || ruby.tree.error.is_some() && has_a_line_that_opens_a_scope(text)
+}
+
+/// For a text that does not parse.
+pub(super) fn has_a_line_that_opens_a_scope(text: &str) -> bool {
+    text.trim_start_matches('\u{feff}').lines().any(opens_scope)
 }
 
 fn opens_scope(text: &str) -> bool {

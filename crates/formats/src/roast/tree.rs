@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use tree_sitter::Language;
 use waypost_syntax::Span;
 
+use super::padding::Padded;
+
 #[derive(PartialEq)]
 pub(super) struct Tree {
     /// In the order of the text, each before those that it holds.
@@ -36,7 +38,7 @@ static NAMES: LazyLock<[Vec<String>; 2]> = LazyLock::new(|| {
 });
 
 impl Tree {
-    pub(super) fn of(tree: &tree_sitter::Tree) -> Self {
+    pub(super) fn of(tree: &tree_sitter::Tree, text: &Padded) -> Self {
         let [kinds, fields] = &*NAMES;
         let (mut records, mut cursor) = (Vec::<Record>::new(), tree.walk());
         // The records that the cursor is in.
@@ -48,7 +50,7 @@ impl Tree {
                 records.push(Record {
                     kind: kinds.get(usize::from(node.kind_id())).map_or("ERROR", |kind| kind),
                     field: cursor.field_id().map_or("", |id| &fields[usize::from(id.get())]),
-                    span: node.byte_range().into(),
+                    span: text.span(node.byte_range()),
                     parent: open.last().copied().unwrap_or_default(),
                     end: index + 1,
                 });
@@ -63,7 +65,7 @@ impl Tree {
                 cursor.goto_parent();
             }
         }
-        Self { records, error: first_error(tree.root_node()) }
+        Self { records, error: first_error(tree.root_node(), text) }
     }
 
     pub(super) fn root(&self) -> Node<'_> {
@@ -75,13 +77,13 @@ impl Tree {
     }
 }
 
-fn first_error(root: tree_sitter::Node<'_>) -> Option<(Span, Option<String>)> {
+fn first_error(root: tree_sitter::Node<'_>, text: &Padded) -> Option<(Span, Option<String>)> {
     let (mut node, mut cursor) = (Some(root).filter(|root| root.has_error())?, root.walk());
     while let Some(inner) = node.children(&mut cursor).find(|child| child.has_error()) {
         node = inner;
     }
     let missing = (node.is_missing() && !node.is_named()).then(|| node.kind().to_owned());
-    Some((node.byte_range().into(), missing))
+    Some((text.span(node.byte_range()), missing))
 }
 
 #[derive(Clone, Copy)]

@@ -14,7 +14,7 @@ use crate::{Files, LoadError, Source};
 impl ScenarioFile {
     /// Gives None for another tool's file.
     pub fn load(path: &Path, files: &dyn Files) -> Result<Option<Self>, LoadError> {
-        Ok(Self::read(files.source(path).map_err(LoadError::unreadable(path))?))
+        Ok(Self::read(Source::read(path, files)?))
     }
 
     pub fn read(source: Source) -> Option<Self> {
@@ -29,6 +29,9 @@ impl ScenarioFile {
             || tests.iter().any(|test| test.entry("replies").is_some());
         if !is_ours {
             return None;
+        }
+        if let Some(fault) = source.size_fault(0) {
+            return Some(Self { workflow: None, source, tests: Vec::new(), faults: vec![fault] });
         }
         let mut validator = Validator::new(0, &document, table::FILE, &table::DIALECT);
         validator.check_document();

@@ -2,15 +2,22 @@
 
 use std::ops::Range;
 
+use super::MAX_INDICATORS;
 use super::build::{self, Cause};
 use super::patch::Patched;
 use super::repair::{self, Edit};
 use super::tree::{Document, SyntaxError};
+use crate::Span;
 use crate::lines::line_end;
 
 /// Each repair costs a pass over the text, so a file that is all errors must not get them all.
 const MAX_ERRORS: usize = 20;
 const MAX_PASSES: usize = 200;
+const MAX_REREAD_BYTES: usize = 8 << 20;
+/// How much is read of a text with too many indicators, so that it shows what it is.
+const START_BYTES: usize = 64 << 10;
+
+const SCANNER_TOO_DEEP: &str = "recursion limit exceeded";
 
 pub fn parse(source: &str) -> Document {
     parse_part(source, 0..source.len())
@@ -19,24 +26,41 @@ pub fn parse(source: &str) -> Document {
 /// Parses a part of a file, such as its front matter. Spans are still into the whole file.
 pub fn parse_part(source: &str, part: Range<usize>) -> Document {
     let text = source[part.clone()].trim_start_matches('\u{feff}');
-    let mut patched = Patched::new(text, part.end - text.len());
+    let (start, is_too_dense) = (part.end - text.len(), has_too_many_indicators(text));
+    let readable = if is_too_dense { text.floor_char_boundary(START_BYTES) } else { text.len() };
+    let mut patched = Patched::new(&text[..readable], start);
     let mut errors = Vec::new();
     let mut lost = Vec::new();
     // The parser would take a NUL for the end of the file.
     if let Some(at) = memchr::memchr(0, text.as_bytes()) {
         let message = "YAML cannot hold a NUL byte; is this file UTF-8 text?".to_owned();
-        errors.push(SyntaxError { message, span: patched.span(at..at + 1) });
-        lost.push(patched.span(at..text.len()));
+        errors.push(SyntaxError { message, span: Span::new(start + at, start + at + 1) });
+        lost.push(Span::new(start + at.min(readable), part.end));
+    } else if is_too_dense {
+        let message = format!(
+            "the file has more than the limit of {MAX_INDICATORS} indicators, such as `:`, `-` and `,`"
+        );
+        errors.push(SyntaxError { message, span: Span::empty(start) });
+        lost.push(Span::new(start + readable, part.end));
     }
-    let has_nul = !errors.is_empty();
+    let ends_early = !errors.is_empty();
+    let max_errors = (MAX_REREAD_BYTES / readable.max(1)).clamp(1, MAX_ERRORS);
     let mut last_flow = None;
     let mut passes = 0;
     let (mut pass, is_cut_short) = loop {
         let pass = build::run(source, &patched);
         passes += 1;
-        let Some(stop) = &pass.stop else { break (pass, has_nul) };
+        let Some(stop) = &pass.stop else { break (pass, ends_early) };
         let repair = match &stop.cause {
-            _ if has_nul => break (pass, true),
+            _ if ends_early => break (pass, true),
+            // The scanner runs ahead through brackets, and may stop before any of them is in the
+            // tree. Without the rest of the text, the next pass gets as far as our own limit.
+            Cause::Syntax(message) if message == SCANNER_TOO_DEEP && passes < MAX_PASSES => {
+                let rest = stop.at..patched.text().len();
+                lost.push(patched.span(rest.clone()));
+                patched.blank(rest);
+                continue;
+            }
             Cause::Syntax(message) if passes < MAX_PASSES => {
                 repair::plan(patched.text(), stop, message)
             }
@@ -56,7 +80,7 @@ pub fn parse_part(source: &str, part: Range<usize>) -> Document {
             last_flow = flow;
         }
         match repair.edit {
-            _ if errors.len() >= MAX_ERRORS || lost.len() >= MAX_ERRORS => break (pass, true),
+            _ if errors.len() >= max_errors || lost.len() >= MAX_ERRORS => break (pass, true),
             Edit::Insert(character, offsets) => patched.insert(character, &offsets),
             Edit::Overwrite(pieces) => {
                 pieces.iter().for_each(|(at, text)| patched.overwrite(*at, text))
@@ -77,4 +101,9 @@ pub fn parse_part(source: &str, part: Range<usize>) -> Document {
         is_cut_short,
         lost,
     }
+}
+
+fn has_too_many_indicators(text: &str) -> bool {
+    let is_indicator = |byte: &u8| b"-?:,[]{}&*!|>'\"".contains(byte);
+    text.len() > MAX_INDICATORS && text.bytes().filter(is_indicator).nth(MAX_INDICATORS).is_some()
 }

@@ -277,9 +277,6 @@ impl<'a> Site<'a> {
                 "unknown escape in double quotes; write `\\\\` for a backslash, or use single \
                  quotes"
             }
-            "recursion limit exceeded" => {
-                return format!("lists and mappings nest more than {MAX_DEPTH} levels deep");
-            }
             other => return other.replace("did not find expected", "expected"),
         };
         message.to_owned()
