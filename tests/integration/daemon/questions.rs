@@ -122,6 +122,8 @@ fn a_question_in_a_store_of_the_first_version_can_be_answered() {
     project.run(&[]).exits(2);
     let to_first_version = "
         DROP INDEX runs_by_status; DROP INDEX open_questions; PRAGMA user_version = 1;
+        ALTER TABLE runs DROP root; ALTER TABLE steps DROP shown_output;
+        ALTER TABLE steps DROP file; ALTER TABLE steps DROP line;
         UPDATE steps SET details = NULL WHERE kind = 'question';
         UPDATE runs SET launch = json_remove(launch, '$.is_served', '$.has_environment', '$.workflow_id');
         UPDATE checkpoints SET snapshot = json_remove(snapshot, '$.phase.asking.uploads')";
@@ -130,4 +132,7 @@ fn a_question_in_a_store_of_the_first_version_can_be_answered() {
     let daemon = Daemon::start(&project, &[]);
     daemon.answer("/runs/r", "late");
     assert_eq!(daemon.until("/runs/r", "completed")["result"], "heard late");
+    let query = "SELECT root, file FROM runs, steps WHERE steps.number = 1";
+    let paths: (String, String) = store.query_row(query, [], |row| row.try_into()).unwrap();
+    assert_eq!((paths.0.into(), paths.1.into()), (project.root.clone(), project.path("flow.yaml")));
 }

@@ -10,8 +10,6 @@ CREATE TABLE runs (
     cost       REAL NOT NULL DEFAULT 0,
     started_at INTEGER NOT NULL,
     ended_at   INTEGER,
-    -- Where the project was when the paths in the run's record were written.
-    root       TEXT NOT NULL,
     -- JSON: the options that the run was launched with.
     launch     TEXT NOT NULL,
     result     TEXT,
@@ -27,9 +25,6 @@ CREATE TABLE steps (
     attempt       INTEGER NOT NULL,
     name          TEXT NOT NULL,
     agent         TEXT NOT NULL,
-    -- Where it is written. A file of the project is named from the root.
-    file          TEXT NOT NULL,
-    line          INTEGER NOT NULL,
     kind          TEXT NOT NULL,
     status        TEXT NOT NULL,
     -- Set when it is to be done afresh, after a failure or by `resume --from`.
@@ -45,8 +40,6 @@ CREATE TABLE steps (
     handle        TEXT,
     error         TEXT,
     output        TEXT NOT NULL DEFAULT '',
-    -- Where the output holds a secret, what is shown in its place. Only a replay reads the other.
-    shown_output  TEXT,
     -- JSON: what else a workflow may read, such as an exit status or counts of tokens.
     details       TEXT,
     log           TEXT NOT NULL DEFAULT '',
