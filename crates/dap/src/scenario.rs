@@ -55,7 +55,10 @@ impl Scenario {
         client.say(&format!("Rehearsing the test `{}`.", &*test.name));
         let script = runner.script(test, &plan, &debugger.cancel);
         let live = Live::new(debugger, Some(&script), is_debugging);
-        let ending = script.rehearsal(&live, &|event| live.observe(event)).run(plan).await;
+        let ending = script
+            .rehearsal(&live, &|event| live.observe(event))
+            .run(plan, &runner.backstage)
+            .await;
         output::show_ending(client, &ending);
         if debugger.cancel.is_cancelled() {
             return false;

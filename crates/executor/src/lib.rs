@@ -33,7 +33,7 @@ pub use platform::{
     become_process, discard_typed_ahead, has_typed_ahead, interrupted, private_temp_folder,
 };
 pub use raymond::ServeConfig;
-pub use rehearsal::Rehearsal;
+pub use rehearsal::{Backstage, Rehearsal};
 pub use run::{Handle, Run, block_on};
 pub use step_locator::StepLocator;
 pub use tokio_util::sync::CancellationToken;

@@ -1,5 +1,10 @@
 //! A run that is recorded nowhere, and whose director replies for most or all of its effects.
 
+use std::cell::{Cell, OnceCell};
+use std::path::PathBuf;
+use std::{fs, io};
+
+use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 use crate::director::Director;
@@ -17,19 +22,40 @@ pub struct Rehearsal<'a> {
 
 impl Rehearsal<'_> {
     /// Waits take no time, and steps that run in parallel come in a fixed order.
-    pub async fn run(self, mut plan: Plan) -> Ending {
+    pub async fn run(self, mut plan: Plan, backstage: &Backstage) -> Ending {
         plan.settle();
         let Plan { checked, launch, settings, setup } = plan;
-        let folder = match private_temp_folder() {
+        let folder = match backstage.next_folder() {
             Ok(folder) => folder,
             Err(error) => return Ending::Failed(Failure::new(error)),
         };
-        let journal = Journal::unrecorded(folder.path());
+        let journal = Journal::unrecorded(&folder);
         let mode = if self.has_real_steps { Mode::PartlyReal } else { Mode::Pretended };
         let desk = Desk::new(OnAsk::Prompt, false);
         let seam = Seam::new(&journal, &launch, &settings, self.observer, self.cancel, desk)
             .directed(Some(self.director), mode);
         let ending = seam.supervise(setup.interpret(&seam, checked)).await;
+        // What is left goes with the whole backstage.
+        let _ = fs::remove_dir_all(&folder);
         ending.unwrap_or_else(|halt| seam.ending(halt))
+    }
+}
+
+/// One private folder for many rehearsals. Most write nothing, and on some disks a folder takes far
+/// longer to remove than they do to run.
+#[derive(Default)]
+pub struct Backstage {
+    root: OnceCell<TempDir>,
+    used: Cell<usize>,
+}
+
+impl Backstage {
+    /// It is made by the first step that writes there.
+    fn next_folder(&self) -> io::Result<PathBuf> {
+        let root = match self.root.get() {
+            Some(root) => root,
+            None => private_temp_folder().map(|root| self.root.get_or_init(|| root))?,
+        };
+        Ok(root.path().join(self.used.replace(self.used.get() + 1).to_string()))
     }
 }

@@ -8,7 +8,7 @@ use futures_util::future::{LocalBoxFuture, ready};
 use indexmap::IndexMap;
 use path_clean::PathClean;
 use waypost_executor::director::{Cue, Direction, Director, Position, Reply, Way};
-use waypost_executor::{CancellationToken, Ending};
+use waypost_executor::{Backstage, CancellationToken, Ending};
 use waypost_formats::outline::DefinitionId;
 use waypost_formats::scenario::ScenarioFile;
 use waypost_formats::{Disk, Source, Workflow};
@@ -57,6 +57,7 @@ impl Author {
         &self,
         draft: &Draft,
         prompter: &mut dyn Prompter,
+        backstage: &Backstage,
     ) -> Result<(Draft, Trace), String> {
         let file = self.file_of(draft);
         let test = &file.tests[0];
@@ -66,7 +67,7 @@ impl Author {
             prompter: RefCell::new(prompter),
             replies: RefCell::default(),
         };
-        let ending = scribe.script.rehearse(plan, &scribe).await;
+        let ending = scribe.script.rehearse(plan, &scribe, backstage).await;
         if let Some(stop) = scribe.script.notes.borrow_mut().stop.take() {
             return Err(stop.message);
         }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use waypost_executor::StepKind;
 use waypost_executor::director::{Cue, Reply};
 use waypost_executor::store::{RunRecord, RunStatus, StepRecord, Store};
+use waypost_executor::{Backstage, StepKind};
 use waypost_formats::Format;
 use waypost_formats::catalog::DiskAndBundle;
 use waypost_formats::raymond::Target;
@@ -36,7 +36,7 @@ impl Author {
             max_steps: Some(run.step_count as usize * 10).filter(|&it| it > DEFAULT_MAX_STEPS),
             ..Draft::default()
         };
-        (draft, _) = self.improvise(&draft, &mut record).await?;
+        (draft, _) = self.improvise(&draft, &mut record, &Backstage::default()).await?;
         if draft.fails != (run.status == RunStatus::Failed) {
             let ending = if draft.fails { "fails" } else { "completes" };
             return Err(format!(

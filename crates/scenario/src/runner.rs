@@ -5,7 +5,7 @@ use std::path;
 use std::time::Instant;
 
 use serde::Serialize;
-use waypost_executor::{CancellationToken, Ending, Error, Launch, Plan};
+use waypost_executor::{Backstage, CancellationToken, Ending, Error, Launch, Plan};
 use waypost_formats::catalog::DiskAndBundle;
 use waypost_formats::fault::Fault;
 use waypost_formats::scenario::{ScenarioFile, Test};
@@ -17,6 +17,7 @@ use crate::{Comparison, Mismatch, Script, Trace};
 pub struct Runner<'a> {
     pub file: &'a ScenarioFile,
     pub lines: LineIndex<'a>,
+    pub backstage: Backstage,
     /// What the launches of all its tests share.
     launch: Launch,
     /// The state in `workflow`, for the tests that have no `start`.
@@ -61,7 +62,14 @@ impl<'a> Runner<'a> {
             ..Launch::default()
         };
         let lines = LineIndex::new(&file.source.text, Unit::Char);
-        Self { file, lines, launch, state, unknown_steps: OnceCell::new() }
+        Self {
+            file,
+            lines,
+            launch,
+            state,
+            backstage: Backstage::default(),
+            unknown_steps: OnceCell::new(),
+        }
     }
 
     /// What is wrong with the file itself, which fails all of its tests.
@@ -124,7 +132,7 @@ impl<'a> Runner<'a> {
         let (failures, path, trace) = match self.plan(test) {
             Ok(plan) => {
                 let script = self.script(test, &plan, cancel);
-                let ending = script.rehearse(plan, &script).await;
+                let ending = script.rehearse(plan, &script, &self.backstage).await;
                 (self.judge(&script, &ending), script.path(), script.into_trace())
             }
             Err(failure) => (vec![failure], Vec::new(), Trace::new()),

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use waypost_executor::director::{Cue, Position, Reply};
-use waypost_executor::{Launch, StepKind};
+use waypost_executor::{Backstage, Launch, StepKind};
 use waypost_formats::parameters::ParameterKey;
 use waypost_formats::scenario::is_test_key;
 use waypost_formats::{Format, Model, Workflow};
@@ -30,10 +30,10 @@ impl Author {
         let (mut takes, mut last_error) = (Vec::new(), String::new());
         // Each of Roast's starts Ruby.
         let most = if workflow.format() == Format::Roast { 50 } else { 2000 };
-        let mut completed = Coverage::default();
+        let (mut completed, backstage) = (Coverage::default(), Backstage::default());
         for _ in 0..most {
             let Some(name) = explorer.begin_next() else { break };
-            match self.improvise(&blank, &mut explorer).await {
+            match self.improvise(&blank, &mut explorer, &backstage).await {
                 Ok((draft, trace)) => {
                     let is_progress = !draft.fails && completed.lacks_some_of(&trace);
                     if is_progress {

@@ -9,7 +9,9 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, ready};
 use waypost_executor::director::{Cue, Direction, Director, Position, Reply, Way};
-use waypost_executor::{CancellationToken, Ending, Event, EventKind, Plan, Rehearsal, StepKind};
+use waypost_executor::{
+    Backstage, CancellationToken, Ending, Event, EventKind, Plan, Rehearsal, StepKind,
+};
 use waypost_formats::outline::DefinitionId;
 use waypost_formats::scenario::{ANSWER, Test, is_test_key, keys_of, step_of};
 use waypost_formats::{Format, Workflow};
@@ -84,9 +86,14 @@ impl<'a> Script<'a> {
     }
 
     /// Stops the run at `max_seconds`, since Ruby can loop without taking a step.
-    pub(crate) async fn rehearse(&self, plan: Plan, director: &dyn Director) -> Ending {
+    pub(crate) async fn rehearse(
+        &self,
+        plan: Plan,
+        director: &dyn Director,
+        backstage: &Backstage,
+    ) -> Ending {
         let (observer, seconds) = (|event| self.observe(&event), self.test.max_seconds);
-        let mut run = pin!(self.rehearsal(director, &observer).run(plan));
+        let mut run = pin!(self.rehearsal(director, &observer).run(plan, backstage));
         if let Ok(ending) = tokio::time::timeout(Duration::from_secs(seconds), &mut run).await {
             return ending;
         }
