@@ -225,5 +225,8 @@ mod tests {
         for template in ["echo \"never closed §", "cat <<§\nx\n§", "cat <<E\n§"] {
             assert!(command(template, "x").is_err(), "{template}");
         }
+        let after_shifts = |count| "x=$((1 << 2))\n".repeat(count) + "cat <<E\nEX=§\nE";
+        assert_eq!(output(&after_shifts(100), "a b"), "EX=a b\n");
+        assert!(command(&after_shifts(101), "x").is_err());
     }
 }

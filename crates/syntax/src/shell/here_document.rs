@@ -3,6 +3,9 @@
 
 use std::ops::Range;
 
+/// Each `<<` with no closing line costs a search of the rest.
+const MAX_UNCLOSED: usize = 100;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HereDocument {
     /// The `<<`.
@@ -29,9 +32,10 @@ impl HereDocument {
     }
 }
 
-/// All that would be here-documents if their `<<` is an operator, but for those at `ruled_out`.
-pub(super) fn candidates(text: &str, ruled_out: &[usize]) -> Vec<HereDocument> {
-    let mut found: Vec<HereDocument> = Vec::new();
+/// All that would be here-documents if their `<<` is an operator, but for those at `ruled_out`,
+/// and how far the search went.
+pub(super) fn candidates(text: &str, ruled_out: &[usize]) -> (Vec<HereDocument>, usize) {
+    let (mut found, mut unclosed) = (Vec::<HereDocument>::new(), 0);
     for (operator, _) in text.match_indices("<<") {
         let is_in_a_body = found
             .iter()
@@ -39,10 +43,14 @@ pub(super) fn candidates(text: &str, ruled_out: &[usize]) -> Vec<HereDocument> {
             .take(8)
             .any(|document| (document.body.start..document.closer.end).contains(&operator));
         if !is_in_a_body && !ruled_out.contains(&operator) && !text[..operator].ends_with('<') {
-            found.extend(at(text, operator, found.last()));
+            match at(text, operator, found.last()) {
+                Some(document) => found.push(document),
+                None if unclosed == MAX_UNCLOSED => return (found, operator),
+                None => unclosed += 1,
+            }
         }
     }
-    found
+    (found, text.len())
 }
 
 fn at(text: &str, operator: usize, previous: Option<&HereDocument>) -> Option<HereDocument> {

@@ -45,7 +45,7 @@ impl<'a> Script<'a> {
             text.bytes().map(|it| if it.is_ascii() { it.into() } else { 'x' }).collect();
         let mut ruled_out = Vec::new();
         loop {
-            let documents = here_document::candidates(text, &ruled_out);
+            let (documents, searched) = here_document::candidates(text, &ruled_out);
             let masked = here_document::masked(&ascii, &documents);
             let tree = parser.parse(&masked, None).expect("the parse has no time limit");
             // A `<<` may also stand in a string, a comment or arithmetic.
@@ -58,7 +58,7 @@ impl<'a> Script<'a> {
             match documents.iter().map(|document| document.operator).find(|at| !is_redirect(at)) {
                 Some(at) if ruled_out.len() < MAX_RULED_OUT => ruled_out.push(at),
                 undecided => {
-                    let doubt = first_doubt(tree.root_node(), &masked);
+                    let doubt = first_doubt(tree.root_node(), &masked).min(searched);
                     return Self {
                         text,
                         trusted_until: undecided.map_or(doubt, |at| at.min(doubt)),
