@@ -12,8 +12,9 @@ use waypost_executor::store::{Ownership, QuestionRecord, RunRecord, Store, Store
 use waypost_executor::{Error, Plan, Run};
 
 use crate::events::Frame;
+use crate::order::Order;
 use crate::refusal::{Refusal, Result};
-use crate::registry::{Order, Registry};
+use crate::registry::Registry;
 use crate::workers::Workers;
 use crate::{News, Options};
 

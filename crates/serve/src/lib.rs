@@ -7,6 +7,7 @@ mod daemon;
 mod events;
 mod folder;
 mod guard;
+mod order;
 mod page;
 mod refusal;
 mod registry;
@@ -26,7 +27,7 @@ use tokio::net::TcpListener;
 pub use upload::Limits;
 
 use crate::daemon::Daemon;
-use crate::registry::Order;
+use crate::order::Order;
 
 /// All paths are absolute.
 pub struct Options {

@@ -209,3 +209,11 @@ fn the_start_takes_launches_and_raymonds_configuration() {
     assert_eq!(each(&daemon.get("/runs"), "workflow_id"), ["flow.yaml"]);
     project.spawn(SERVE).finish().exits(1).says("another `waypost serve`");
 }
+
+#[test]
+fn a_workflow_is_drawn_in_the_format_that_is_set_for_it() {
+    let project = Project::with("both.yaml", &format!("{RIG}states:{QUICK}"));
+    project.write("waypost.toml", "[formats]\n'both.yaml' = 'rig'\n");
+    let daemon = Daemon::start(&project, &[]);
+    assert_eq!(daemon.get("/workflows/both.yaml/graph")["nodes"], json!({ "note": 0 }));
+}

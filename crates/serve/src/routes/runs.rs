@@ -11,8 +11,9 @@ use waypost_executor::StepStatus;
 use waypost_executor::store::{RunRecord, RunStatus, StepRecord, Store};
 
 use super::{Reply, Shared};
+use crate::order::Order;
 use crate::refusal::{Refusal, Result};
-use crate::registry::{Order, id_of};
+use crate::registry::id_of;
 
 #[derive(Deserialize)]
 pub(super) struct Page {

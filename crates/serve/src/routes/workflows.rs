@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use waypost_diagram::Picture;
 use waypost_executor::Error;
 use waypost_formats::catalog::DiskAndBundle;
-use waypost_formats::{LoadOptions, Workflow};
+use waypost_formats::{Format, Workflow};
 
 use super::{Reply, Shared};
 use crate::refusal::Result;
@@ -28,7 +28,8 @@ pub(super) async fn show(State(daemon): Shared, Path(id): Path<String>) -> Reply
 }
 
 pub(super) async fn graph(State(daemon): Shared, Path(id): Path<String>) -> Reply {
-    daemon.blocking(move |daemon| draw(&daemon.registry.get(&id)?.path, Vec::new())).await
+    let entry = daemon.registry.get(&id)?;
+    daemon.blocking(move |_| draw(&entry.path, entry.format, Vec::new())).await
 }
 
 pub(super) async fn graph_of_run(State(daemon): Shared, Path(id): Path<String>) -> Reply {
@@ -36,15 +37,15 @@ pub(super) async fn graph_of_run(State(daemon): Shared, Path(id): Path<String>) 
     daemon
         .blocking(move |daemon| {
             let names = daemon.store().step_names(&run)?;
-            draw(&run.workflow(), names)
+            draw(&run.workflow(), &run.format, names)
         })
         .await
 }
 
 /// With the box of each definition and each of `step_names`, by name.
-fn draw(path: &path::Path, step_names: Vec<String>) -> Result<Json<Value>> {
-    let workflow =
-        Workflow::load(path, LoadOptions::default(), &DiskAndBundle).map_err(Error::from)?;
+fn draw(path: &path::Path, format: &str, step_names: Vec<String>) -> Result<Json<Value>> {
+    let format: Format = format.parse().map_err(Error::Invalid)?;
+    let workflow = Workflow::load(path, format.into(), &DiskAndBundle).map_err(Error::from)?;
     let (Picture { svg, nodes, .. }, find) = (Picture::of(&workflow), workflow.step_finder());
     let names = nodes.into_iter().map(|node| node.name).chain(step_names);
     let boxes: BTreeMap<_, _> = names.map(|name| (name.clone(), find(&name))).collect();
