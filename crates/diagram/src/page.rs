@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
+use waypost_formats::Place;
 
 use crate::picture::{Node, Picture};
 use crate::text::Escaped;
@@ -14,7 +15,7 @@ const SCRIPT: &str =
 
 pub(crate) fn page(picture: &Picture) -> String {
     let mut steps = String::new();
-    for Node { id, name, file, line, text } in &picture.nodes {
+    for Node { id, name, place: Place { file, line }, text } in &picture.nodes {
         // The page may be passed on, so it does not say where the workflow is kept.
         let file = file.file_name().unwrap_or_default().to_string_lossy();
         let [name, file, text] = [&**name, &file, text].map(Escaped);

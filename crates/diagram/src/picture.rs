@@ -1,10 +1,7 @@
 //! A workflow as an image, with what a viewer needs to know about its steps.
 
-use std::path::PathBuf;
-
-use waypost_formats::Workflow;
-use waypost_formats::outline::DefinitionId;
-use waypost_syntax::{LineIndex, Unit};
+use waypost_formats::outline::{Definition, DefinitionId};
+use waypost_formats::{Place, Workflow};
 
 use crate::figure::Figure;
 use crate::layout::{Layout, Undrawable};
@@ -21,9 +18,7 @@ pub struct Node {
     /// Its `data-id` in the SVG.
     pub id: DefinitionId,
     pub name: String,
-    pub file: PathBuf,
-    /// From 1.
-    pub line: usize,
+    pub place: Place,
     /// The prompt or code, or else the step as it is written.
     pub text: String,
 }
@@ -51,19 +46,19 @@ impl Picture {
 
     fn with(workflow: &Workflow, svg: String) -> Self {
         let Workflow { outline, sources, path, .. } = workflow;
-        let lines: Vec<_> = sources.iter().map(|it| LineIndex::new(&it.text, Unit::Utf8)).collect();
-        let named = outline.definitions.iter().zip(outline.distinct_names());
-        let nodes = named.enumerate().map(|(id, (definition, name))| {
-            let (place, extent) = (definition.location, definition.extent);
-            let text = match &*definition.body {
+        let named = outline.distinct_names().into_iter().zip(Place::of_definitions(workflow));
+        let nodes = named.enumerate().map(|(id, (name, place))| {
+            let Definition { body, extent, .. } = &outline.definitions[id];
+            let text = match &**body {
                 "" => {
-                    let indent = lines[extent.file].position(extent.span.start()).column;
-                    unindented(workflow.text_at(extent), indent)
+                    let before = &sources[extent.file].text[..extent.span.start()];
+                    // Only a step that begins its line has later ones to bring in line.
+                    let indent = before.bytes().rev().take_while(|it| b" \t-".contains(it)).count();
+                    unindented(workflow.text_at(*extent), indent)
                 }
                 body => body.to_owned(),
             };
-            let line = lines[place.file].position(place.span.start()).line + 1;
-            Node { id, name: name.into(), file: sources[place.file].path.clone(), line, text }
+            Node { id, name: name.into(), place, text }
         });
         let title = path.file_name().unwrap_or_default().to_string_lossy().into();
         Self { title, svg, nodes: nodes.collect() }

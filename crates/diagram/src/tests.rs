@@ -61,7 +61,7 @@ states:
     assert_eq!(titles(&svg, "workflow"), ["../b.yaml"]);
     assert_eq!(titles(&svg, "missing"), ["GONE"]);
     assert_eq!(titles(&svg, "unreachable"), ["LOST"]);
-    assert_eq!(picture.nodes.iter().map(|it| it.line).collect::<Vec<_>>(), [3, 4, 5]);
+    assert_eq!(picture.nodes.iter().map(|it| it.place.line).collect::<Vec<_>>(), [3, 4, 5]);
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! What a run tells its observer. These objects are what `--events` writes and editors receive.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use waypost_formats::Place;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Event {
@@ -90,13 +91,6 @@ impl Event {
             .for_each(|question| question.prompt.clone_from(&question.prompt_for_logs));
         event
     }
-}
-
-/// Where a step is written. Lines count from 1.
-#[derive(Clone, Debug, Serialize)]
-pub struct Place {
-    pub file: Arc<Path>,
-    pub line: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

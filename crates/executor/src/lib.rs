@@ -25,7 +25,7 @@ pub mod store;
 mod uploads;
 
 pub use error::Error;
-pub use event::{Ending, Event, EventKind, Failure, Place, Question, StepKind, StepStatus, Stream};
+pub use event::{Ending, Event, EventKind, Failure, Question, StepKind, StepStatus, Stream};
 pub use launch::{Launch, OnAsk, Resumption};
 pub use load::{Checked, find_target};
 pub use plan::{Plan, defaults};
@@ -38,3 +38,4 @@ pub use run::{Handle, Run, block_on};
 pub use step_locator::StepLocator;
 pub use tokio_util::sync::CancellationToken;
 pub use uploads::{Slot, Uploads};
+pub use waypost_formats::Place;

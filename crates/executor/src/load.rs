@@ -14,7 +14,6 @@ use waypost_formats::{
 };
 use waypost_lint::{Finding, ShellChecker};
 use waypost_settings::Lookup;
-use waypost_syntax::{LineIndex, Unit};
 
 use crate::{Error, Place};
 
@@ -137,26 +136,5 @@ impl Checked {
         let finding = self.findings.iter().find(|finding| finding.is_fatal)?;
         let Place { file, line } = self.places([finding.location].into_iter()).pop()?;
         Some(format!("{}:{line}: {}", file.display(), finding.message))
-    }
-}
-
-impl Place {
-    pub fn of_definitions(workflow: &Workflow) -> Vec<Self> {
-        Self::of(
-            workflow,
-            workflow.outline.definitions.iter().map(|definition| definition.location),
-        )
-    }
-
-    pub fn of(workflow: &Workflow, locations: impl Iterator<Item = Location>) -> Vec<Self> {
-        let sources = workflow.sources.iter();
-        let files: Vec<(Arc<Path>, _)> = sources
-            .map(|source| (source.path.as_path().into(), LineIndex::new(&source.text, Unit::Utf8)))
-            .collect();
-        let place = |location: Location| {
-            let (file, lines) = &files[location.file];
-            Self { file: file.clone(), line: lines.position(location.span.start()).line + 1 }
-        };
-        locations.map(place).collect()
     }
 }

@@ -11,6 +11,7 @@ mod files;
 pub mod notation;
 pub mod outline;
 pub mod parameters;
+mod place;
 pub mod raymond;
 mod recognize;
 pub mod rig;
@@ -24,6 +25,7 @@ mod workflow;
 pub use files::{
     Disk, Files, MAX_FILE_BYTES, MemoryFiles, PathKind, Source, read_limited, too_large,
 };
+pub use place::Place;
 pub use recognize::{
     LoadError, LoadOptions, Recognition, is_json, is_searched, may_be_workflow, root_of,
 };

@@ -7,7 +7,7 @@ use lsp_types::{MessageType, ShowDocumentParams, Url};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use waypost_diagram::{Node, Picture, mermaid};
-use waypost_formats::{Workflow, digest};
+use waypost_formats::{Place, Workflow, digest};
 
 use super::NO_WORKFLOW;
 use crate::documents::path_of;
@@ -27,7 +27,7 @@ pub(super) async fn diagram(session: &Session, argument: Argument) -> Result<Val
     let draw = move || (Picture::of(&workflow), workflow);
     let (picture, workflow) =
         tokio::task::spawn_blocking(draw).await.map_err(|it| it.to_string())?;
-    let node = |Node { id, name, file, line, .. }: &Node| json!({ "id": id, "name": name, "file": file, "line": line });
+    let node = |Node { id, name, place: Place { file, line }, .. }: &Node| json!({ "id": id, "name": name, "file": file, "line": line });
     let nodes: Value = picture.nodes.iter().map(node).collect();
     let mut result =
         json!({ "svg": picture.svg, "mermaid": mermaid(&workflow.outline), "nodes": nodes });
