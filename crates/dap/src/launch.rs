@@ -1,12 +1,11 @@
 //! What a launch configuration asks for, from its start to its end.
 
-use std::collections::BTreeMap;
 use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use dapts::{ExitedEvent, StoppedEventReason, event};
 use serde::Deserialize;
-use waypost_executor::{Ending, Launch, Plan, Run};
+use waypost_executor::{Ending, Inputs, Plan, Run};
 use waypost_formats::root_of;
 
 use crate::debugger::Debugger;
@@ -20,12 +19,8 @@ use crate::scenario::Scenario;
 pub(crate) struct Configuration {
     program: Option<PathBuf>,
     cwd: Option<PathBuf>,
-    state: Option<String>,
-    input: Option<String>,
-    goal: Option<String>,
-    set: BTreeMap<String, String>,
-    targets: Vec<String>,
-    args: Vec<String>,
+    #[serde(flatten)]
+    inputs: Inputs,
     test: Option<String>,
     /// Picks a scenario's test by a line in it.
     line: Option<usize>,
@@ -62,19 +57,9 @@ impl Configuration {
             return Ok(Subject::Scenario(scenario.into()));
         }
         // The open file may be any state of a folder, which is no reason to begin there.
-        let scope = root_of(&program);
-        let launch = Launch {
-            directory,
-            target: self.state.map_or_else(|| scope.to_owned(), |state| scope.join(state)),
-            input: self.input,
-            goal: self.goal,
-            variables: self.set,
-            targets: self.targets,
-            parameters: self.args,
-            ..Launch::default()
-        };
+        let launch = self.inputs.launch(root_of(&program), directory);
         let run = Plan::new(launch).and_then(|plan| Run::start(plan, None));
-        Ok(Subject::Run(run.map_err(|error| anyhow!(error.with_reason()))?.into()))
+        Ok(Subject::Run(run.map_err(|error| anyhow!(error.in_one_line()))?.into()))
     }
 }
 

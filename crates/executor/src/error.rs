@@ -20,18 +20,6 @@ pub enum Error {
 }
 
 impl Error {
-    /// For where a refusal's findings are not shown beside it.
-    pub fn with_reason(&self) -> String {
-        match self {
-            Self::Refused(checked) => {
-                format!("cannot run: {}", checked.refusal().unwrap_or_default())
-            }
-            other => other.to_string(),
-        }
-    }
-}
-
-impl Error {
     /// For where a refused workflow's findings cannot be listed.
     pub fn in_one_line(&self) -> String {
         match self {

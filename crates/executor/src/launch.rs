@@ -56,6 +56,33 @@ impl Launch {
     }
 }
 
+/// What an editor gives a run, in the words that the server and the debugger share.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Inputs {
+    state: Option<String>,
+    input: Option<String>,
+    goal: Option<String>,
+    set: BTreeMap<String, String>,
+    targets: Vec<String>,
+    args: Vec<String>,
+}
+
+impl Inputs {
+    pub fn launch(self, workflow: &Path, directory: PathBuf) -> Launch {
+        Launch {
+            directory,
+            target: self.state.map_or_else(|| workflow.to_owned(), |state| workflow.join(state)),
+            input: self.input,
+            goal: self.goal,
+            variables: self.set,
+            targets: self.targets,
+            parameters: self.args,
+            ..Launch::default()
+        }
+    }
+}
+
 /// What to do when a workflow has a question for a person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -26,7 +26,7 @@ mod uploads;
 
 pub use error::Error;
 pub use event::{Ending, Event, EventKind, Failure, Question, StepKind, StepStatus, Stream};
-pub use launch::{Launch, OnAsk, Resumption};
+pub use launch::{Inputs, Launch, OnAsk, Resumption};
 pub use load::{Checked, find_target};
 pub use plan::{Plan, defaults};
 pub use platform::{

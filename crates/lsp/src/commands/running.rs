@@ -1,12 +1,11 @@
 //! The commands that start and steer runs.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use lsp_types::{MessageType, Url};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use waypost_executor::{Error, Launch, Plan, Resumption, Run};
+use waypost_executor::{Error, Inputs, Plan, Resumption, Run};
 
 use super::history::find_run;
 use crate::documents::path_of;
@@ -16,15 +15,8 @@ use crate::server::Backend;
 #[serde(rename_all = "camelCase")]
 pub(super) struct RunArgument {
     uri: Url,
-    state: Option<String>,
-    input: Option<String>,
-    goal: Option<String>,
-    #[serde(default)]
-    set: BTreeMap<String, String>,
-    #[serde(default)]
-    targets: Vec<String>,
-    #[serde(default)]
-    args: Vec<String>,
+    #[serde(flatten)]
+    inputs: Inputs,
     #[serde(default)]
     dry_run: bool,
 }
@@ -43,19 +35,10 @@ pub(super) struct RunReference {
 pub(super) async fn run(backend: &Backend, argument: RunArgument) -> Result<Value, String> {
     let path = path_of(&argument.uri);
     let scope = saved_workflow(backend, &path)?.unwrap_or(path);
-    let launch = Launch {
-        directory: backend.documents().directory_for(&scope),
-        target: argument.state.map_or(scope.clone(), |state| scope.join(state)),
-        input: argument.input,
-        goal: argument.goal,
-        variables: argument.set,
-        targets: argument.targets,
-        parameters: argument.args,
-        ..Launch::default()
-    };
+    let launch = argument.inputs.launch(&scope, backend.documents().directory_for(&scope));
     if argument.dry_run {
         let listing = Plan::new(launch).and_then(|plan| plan.dry_run());
-        let listing = listing.map_err(|error| error.with_reason())?;
+        let listing = listing.map_err(|error| error.in_one_line())?;
         backend.client.log_message(MessageType::INFO, &listing).await;
         return Ok(json!({ "plan": listing }));
     }
@@ -107,7 +90,7 @@ async fn start(
     let audience = backend.session().audience.clone();
     let run_id = backend
         .runs
-        .start(directory, audience, move || open().map_err(|error| error.with_reason()))
+        .start(directory, audience, move || open().map_err(|error| error.in_one_line()))
         .await?;
     Ok(json!({ "runId": run_id }))
 }
