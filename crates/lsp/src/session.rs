@@ -70,6 +70,10 @@ impl Session {
         session
     }
 
+    pub(crate) fn require_trust(&self) -> Result<(), &'static str> {
+        self.is_trusted.then_some(()).ok_or("nothing runs in a workspace that is not trusted")
+    }
+
     pub(crate) fn touch(&self, uri: &Url) {
         let path = path_of(uri);
         if path.ends_with(waypost_settings::FILE_NAME) {

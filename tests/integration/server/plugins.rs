@@ -102,6 +102,7 @@ fn an_untrusted_workspace_is_linted_and_never_run() {
         let argument = json!({"uri": editor.uri(RIG), "runId": "r", "input": "yes"});
         assert!(editor.execute(command, argument).unwrap_err().contains("not trusted"));
     }
+    assert!(editor.try_run(RIG, json!({"dryRun": true})).unwrap_err().contains("not trusted"));
 }
 
 #[test]

@@ -181,6 +181,17 @@ fn a_failed_run_is_shown_and_resumes_once_the_fix_is_saved() {
 }
 
 #[test]
+fn a_run_that_began_at_one_state_is_not_resumed_while_another_is_unsaved() {
+    let project = Project::with("flow/START.sh", "echo '<goto>END</goto>'");
+    project.write("flow/END.sh", "exit 3; echo '<result>done</result>'");
+    project.waypost(&["run", "flow/START", "--run-id", "r"]).exits(1);
+    let mut editor = Editor::start(&project);
+    editor.open("flow/END.sh", "echo '<result>done</result>'");
+    let refusal = editor.execute("waypost.resume", json!({"runId": "r"})).unwrap_err();
+    assert!(refusal.starts_with("save "), "{refusal}");
+}
+
+#[test]
 fn cancel_ends_the_processes_and_resume_repeats_no_finished_step() {
     let project = Project::new();
     let mut editor = Editor::start(&project);

@@ -33,6 +33,8 @@ pub(super) struct RunReference {
 }
 
 pub(super) async fn run(backend: &Backend, argument: RunArgument) -> Result<Value, String> {
+    // Even a dry run has bash read the scripts.
+    backend.session().require_trust()?;
     let path = path_of(&argument.uri);
     let scope = saved_workflow(backend, &path)?.unwrap_or(path);
     let launch = argument.inputs.launch(&scope, backend.documents().directory_for(&scope));
@@ -49,14 +51,10 @@ pub(super) async fn resume(
     backend: &Backend,
     RunReference { run_id, input, step, from }: RunReference,
 ) -> Result<Value, String> {
+    backend.session().require_trust()?;
     let (_, record, directory) = find_run(backend, &run_id)?;
-    let target = record.launch.directory.join(record.launch.target);
-    for path in backend
-        .documents()
-        .open_paths()
-        .iter()
-        .filter(|path| path.starts_with(&target) || target.starts_with(path))
-    {
+    let (open, workflow) = (backend.documents().open_paths(), record.workflow());
+    for path in open.iter().filter(|path| path.starts_with(&workflow)) {
         saved_workflow(backend, path)?;
     }
     let changes = Resumption { answer: input, answer_to: step, from, ..Resumption::default() };
@@ -84,9 +82,6 @@ async fn start(
     directory: PathBuf,
     open: impl FnOnce() -> Result<Run, Error> + Send + 'static,
 ) -> Result<Value, String> {
-    if !backend.session().is_trusted {
-        return Err("nothing runs in a workspace that is not trusted".to_owned());
-    }
     let audience = backend.session().audience.clone();
     let run_id = backend
         .runs

@@ -52,9 +52,7 @@ fn describe(session: &Session, file: &ScenarioFile) -> Value {
 }
 
 pub(super) async fn test(session: &Session, Choice { uri, name }: Choice) -> Result<Value, String> {
-    if !session.is_trusted {
-        return Err("tests cannot be run until the workspace is trusted".to_owned());
-    }
+    session.require_trust()?;
     let (documents, unit) = (&session.documents, session.abilities.unit);
     let Scenario { file, workflow, .. } =
         documents.scenario_at(&path_of(&uri)).ok_or("this is not a scenario file")?;
