@@ -84,7 +84,7 @@ impl Launched {
 
 async fn drive(run: Run, debugger: &Debugger, is_debugging: bool) -> bool {
     let (id, handle) = (run.id().to_owned(), run.handle());
-    let live = Live::new(debugger, None, is_debugging);
+    let live = Live::new(debugger, run.checked().workflow.format(), None, is_debugging);
     let observer = |event| live.observe(event);
     let relay_cancel = async {
         debugger.cancel.cancelled().await;

@@ -11,7 +11,7 @@ use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::Mutex;
 use waypost_executor::director::{Cue, Direction, Director, Position, Reply, Way};
-use waypost_executor::{Event, EventKind, Failure, Place, StepKind};
+use waypost_executor::{Event, EventKind, Failure, Place, PrintFilter, StepKind};
 use waypost_formats::outline::DefinitionId;
 use waypost_formats::{Format, Workflow};
 use waypost_scenario::Script;
@@ -33,6 +33,7 @@ pub(crate) struct Live<'a> {
     /// How each step last looked, in case the run fails there.
     seen: RefCell<HashMap<(Arc<Path>, usize), Stop>>,
     cost: Cell<f64>,
+    prints: RefCell<PrintFilter>,
 }
 
 struct Thread {
@@ -54,11 +55,13 @@ struct Visit {
 impl<'a> Live<'a> {
     pub(crate) fn new(
         debugger: &'a Debugger,
+        format: Format,
         script: Option<&'a Script<'a>>,
         is_debugging: bool,
     ) -> Self {
         let (threads, visits, seen, cost) = Default::default();
-        let live = Self { debugger, script, is_debugging, threads, visits, seen, cost };
+        let prints = PrintFilter::new(format).into();
+        let live = Self { debugger, script, is_debugging, threads, visits, seen, cost, prints };
         live.thread("main");
         live
     }
@@ -68,7 +71,8 @@ impl<'a> Live<'a> {
             self.cost.set(total_cost_usd);
         }
         self.script.inspect(|script| script.observe(&event));
-        output::show(&self.debugger.client, event);
+        let shown = self.prints.borrow_mut().pass(event);
+        shown.into_iter().for_each(|event| output::show(&self.debugger.client, event));
     }
 
     /// Shows the step at fault once more, before the session ends.

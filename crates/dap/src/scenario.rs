@@ -54,7 +54,7 @@ impl Scenario {
         let (test, runner) = (&file.tests[test], Runner::new(&file));
         client.say(&format!("Rehearsing the test `{}`.", &*test.name));
         let script = runner.script(test, &plan, &debugger.cancel);
-        let live = Live::new(debugger, Some(&script), is_debugging);
+        let live = Live::new(debugger, plan.checked.workflow.format(), Some(&script), is_debugging);
         let ending = script
             .rehearsal(&live, &|event| live.observe(event))
             .run(plan, &runner.backstage)

@@ -12,6 +12,7 @@ mod launch;
 mod load;
 mod plan;
 mod platform;
+mod prints;
 mod queue;
 mod raymond;
 mod rehearsal;
@@ -32,6 +33,7 @@ pub use plan::{Plan, defaults};
 pub use platform::{
     become_process, discard_typed_ahead, has_typed_ahead, interrupted, private_temp_folder,
 };
+pub use prints::PrintFilter;
 pub use raymond::ServeConfig;
 pub use rehearsal::{Backstage, Rehearsal};
 pub use run::{Handle, Run, block_on};

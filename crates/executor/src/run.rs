@@ -120,10 +120,6 @@ impl Run {
         Self { plan, journal, is_resumed, is_being_answered: false, handle, commands }
     }
 
-    pub fn plan(&self) -> &Plan {
-        &self.plan
-    }
-
     pub fn id(&self) -> &str {
         &self.journal.run_id
     }

@@ -6,7 +6,6 @@ mod convert;
 mod diagnostics;
 mod documents;
 mod guard;
-mod prints;
 mod relay;
 mod requests;
 mod runs;

@@ -7,9 +7,8 @@ use std::time::{Duration, Instant};
 
 use dashmap::DashMap;
 use tokio::sync::oneshot;
-use waypost_executor::{Event, EventKind, Handle, Run};
+use waypost_executor::{Event, EventKind, Handle, PrintFilter, Run};
 
-use crate::prints::PrintFilter;
 use crate::relay::Audience;
 
 /// How far a run may get ahead of a client that reads slowly.
@@ -53,12 +52,8 @@ impl Runs {
             runs.directories.insert(id.clone(), directory);
             let _ = opened.send(Ok(id.clone()));
             let (events, backlog) = mpsc::sync_channel(EVENT_BACKLOG);
-            let has_tags = run.plan().checked.workflow.as_raymond().is_some();
-            let mut prints = PrintFilter::default();
-            let shown = backlog.into_iter().flat_map(move |event| match has_tags {
-                true => prints.pass(event),
-                false => vec![event],
-            });
+            let mut prints = PrintFilter::new(run.checked().workflow.format());
+            let shown = backlog.into_iter().flat_map(move |event| prints.pass(event));
             thread::spawn(move || audience.relay(&server, handle, shown));
             let observer = |event: Event| {
                 // The client may resume the moment that it hears of the end.

@@ -28,6 +28,17 @@ fn raymond_shows_a_prompt_before_it_is_sent_and_takes_a_reply_in_its_place() {
 }
 
 #[test]
+fn a_raymond_print_is_shown_once() {
+    let project =
+        Project::with_states("\n  START: {sh: 'echo \"<print>hi</print><result></result>\"'}");
+    let mut session = Session::launch(&project, flow(), &[]);
+    assert_eq!(session.rest(), "exit 0");
+    session.prints("hi\n");
+    let raw = session.adapter.receive(|it| it["body"]["output"].to_string().contains("<result>"));
+    assert_eq!(raw["body"]["output"], "<result></result>\n");
+}
+
+#[test]
 fn raymond_steps_over_a_call_or_into_it() {
     for (command, stop) in [("next", "step: END"), ("stepIn", "step: REVIEW < END")] {
         let project = Project::with_states(REVIEW);

@@ -1,36 +1,46 @@
-//! A Raymond step's `<print>` is an event of its own. An editor shows output and prints together,
-//! so the tag is taken out of the output.
+//! A Raymond step's `<print>` is an event of its own. Where output and prints are shown together,
+//! the tag is taken out of the output.
 
 use std::collections::BTreeMap;
 
-use waypost_executor::{Event, EventKind, Stream};
+use waypost_formats::Format;
+
+use crate::{Event, EventKind, Stream};
 
 const OPENER: &str = "<print>";
 const CLOSER: &str = "</print>";
 /// A tag that stays open for this long is shown after all.
 const MOST_HELD: usize = 1 << 16;
 
-/// By step and stream, the text that may yet become a whole tag.
-#[derive(Default)]
-pub(crate) struct PrintFilter(BTreeMap<u32, [String; 2]>);
+pub struct PrintFilter {
+    format: Format,
+    /// By step and stream, the text that may yet become a whole tag.
+    held: BTreeMap<u32, [String; 2]>,
+}
 
 const STREAMS: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
 
 impl PrintFilter {
-    /// The events to send in place of this one.
-    pub(crate) fn pass(&mut self, event: Event) -> Vec<Event> {
+    pub fn new(format: Format) -> Self {
+        Self { format, held: BTreeMap::new() }
+    }
+
+    /// The events to show in place of this one.
+    pub fn pass(&mut self, event: Event) -> Vec<Event> {
         let output = |step, stream, text: String| {
             let kind = (!text.is_empty()).then_some(EventKind::Output { step, stream, text })?;
             Some(Event { kind, run_id: event.run_id.clone(), time: event.time })
         };
         match event.kind {
+            _ if self.format != Format::Raymond => vec![event],
             EventKind::Output { step, stream, ref text } => {
-                let held = &mut self.0.entry(step).or_default()[usize::from(stream == STREAMS[1])];
+                let held =
+                    &mut self.held.entry(step).or_default()[usize::from(stream == STREAMS[1])];
                 held.push_str(text);
                 Vec::from_iter(output(step, stream, release(held)))
             }
             EventKind::StepFinished { step, .. } => {
-                let held = STREAMS.into_iter().zip(self.0.remove(&step).unwrap_or_default());
+                let held = STREAMS.into_iter().zip(self.held.remove(&step).unwrap_or_default());
                 let mut events: Vec<_> =
                     held.filter_map(|(stream, text)| output(step, stream, text)).collect();
                 events.push(event);
