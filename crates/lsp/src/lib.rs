@@ -5,6 +5,7 @@ mod commands;
 mod convert;
 mod diagnostics;
 mod documents;
+mod findings;
 mod guard;
 mod relay;
 mod requests;

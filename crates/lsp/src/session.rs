@@ -1,8 +1,7 @@
 //! What the server knows once the client has introduced itself, and the work that it does unasked.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::io;
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -11,8 +10,8 @@ use tempfile::TempDir;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{sleep, timeout};
 use tower_lsp::Client;
-use waypost_formats::{Files, PathKind, Workflow};
-use waypost_lint::{Finding, Severity, ShellChecker};
+use waypost_formats::Workflow;
+use waypost_lint::ShellChecker;
 use waypost_settings::Lookup;
 
 use crate::capabilities::{Abilities, Refreshes};
@@ -139,9 +138,10 @@ impl Session {
                 if self.is_excluded(&workflow.path) {
                     continue;
                 }
-                let (session, index) = (self.clone(), self.shell_index(&workflow));
+                let session = self.clone();
                 let has_news = tokio::task::spawn_blocking(move || {
-                    session.shell[index].known(&workflow) != session.shell[index].check(&workflow)
+                    let checker = session.shell_checker(&workflow);
+                    checker.known(&workflow) != checker.check(&workflow)
                 });
                 if has_news.await.unwrap_or_default() {
                     self.tell(News::Recheck);
@@ -164,37 +164,8 @@ impl Session {
         tokio::task::spawn_blocking(move || read(&session, all)).await.map_err(|it| it.to_string())
     }
 
-    fn shell_index(&self, workflow: &Workflow) -> usize {
-        self.documents.settings_of(&workflow.path).unwrap_or_default().uses_shellcheck.into()
-    }
-
-    pub(crate) fn is_excluded(&self, path: &Path) -> bool {
-        let kind = self.documents.kind(path).unwrap_or(PathKind::File);
-        self.documents.settings_of(path).is_ok_and(|settings| settings.excludes(path, kind))
-    }
-
-    /// What to underline, in the order of the files and their text.
-    pub(crate) fn findings(&self, workflow: &Workflow) -> Vec<Finding> {
-        if self.is_excluded(&workflow.path) {
-            return Vec::new();
-        }
+    pub(crate) fn shell_checker(&self, workflow: &Workflow) -> &ShellChecker {
         let settings = self.documents.settings_of(&workflow.path).unwrap_or_default();
-        let mut findings = waypost_lint::check(workflow);
-        findings.extend(self.shell[self.shell_index(workflow)].known(workflow));
-        // These describe good workflows, and would underline half of one.
-        let mut notes: Vec<_> =
-            findings.extract_if(.., |it| it.severity == Severity::Info).collect();
-        settings.adjust(&mut findings);
-        settings.adjust(&mut notes);
-        findings.extend(notes.into_iter().filter(|note| note.severity > Severity::Info));
-        findings.sort_by_key(|finding| finding.location);
-        // One state of a folder may be excluded too.
-        let mut excluded = HashMap::new();
-        findings.retain(|Finding { location, .. }| {
-            let is_excluded =
-                || settings.excludes(&workflow.sources[location.file].path, PathKind::File);
-            !*excluded.entry(location.file).or_insert_with(is_excluded)
-        });
-        findings
+        &self.shell[usize::from(settings.uses_shellcheck)]
     }
 }
