@@ -10,9 +10,8 @@ import {
   type WorkspaceFolder,
 } from "vscode";
 
-import { Part } from "./part";
+import { Part, requireTrust } from "./part";
 import type { RunReference } from "./protocol";
-import { requireTrust } from "./runs/launcher";
 import { Parameters } from "./runs/parameters";
 import type { Server } from "./server";
 import { isFile, SCENARIO, type Workflows } from "./workflows";

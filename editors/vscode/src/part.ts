@@ -1,4 +1,4 @@
-import { commands, type Disposable, window } from "vscode";
+import { commands, type Disposable, window, workspace } from "vscode";
 
 import { inert, messageOf } from "./text";
 
@@ -39,6 +39,10 @@ export async function reportingErrors(action: () => unknown): Promise<void> {
   } catch (error) {
     void window.showErrorMessage(inert(`waypost: ${messageOf(error)}`));
   }
+}
+
+export function requireTrust(): void {
+  if (!workspace.isTrusted) throw new Error("nothing runs in a workspace that is not trusted");
 }
 
 /** Sets a key for the `when` clauses of package.json. */

@@ -63,6 +63,10 @@ export interface RunRecord {
   error: string | null;
 }
 
+export function isResumable({ status }: RunRecord): boolean {
+  return status !== "running" && status !== "completed";
+}
+
 export interface StepRecord extends Partial<Place> {
   step: number;
   name: string;

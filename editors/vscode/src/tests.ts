@@ -14,9 +14,8 @@ import {
   workspace,
 } from "vscode";
 
-import { Part, reportingErrors } from "./part";
+import { Part, reportingErrors, requireTrust } from "./part";
 import type { ScenarioFile, Span, Verdict } from "./protocol";
-import { requireTrust } from "./runs/launcher";
 import type { Server } from "./server";
 import { inert, messageOf } from "./text";
 import { save, SCENARIO } from "./workflows";

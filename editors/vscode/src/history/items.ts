@@ -2,7 +2,13 @@ import { basename } from "node:path";
 
 import { ThemeColor, ThemeIcon, TreeItem, TreeItemCollapsibleState } from "vscode";
 
-import type { RunRecord, RunStatus, StepRecord, StepStatus } from "../protocol";
+import {
+  isResumable,
+  type RunRecord,
+  type RunStatus,
+  type StepRecord,
+  type StepStatus,
+} from "../protocol";
 import { details, dollars, oneLine } from "../text";
 
 const icon = (name: string, colour: string) => new ThemeIcon(name, new ThemeColor(colour));
@@ -31,12 +37,11 @@ export class RunItem extends TreeItem {
       [],
       isToday ? { timeStyle: "short" } : { dateStyle: "medium" },
     );
-    const isStopped = run.status !== "running" && run.status !== "completed";
     this.id = this.runId = run.run_id;
     this.iconPath = ICONS[run.status];
     this.description = details(run.status, run.cost_usd > 0 && dollars(run.cost_usd), time);
     this.tooltip = details(run.run_id, oneLine(run.error ?? run.result ?? "", 500));
-    this.contextValue = isOurs ? "live" : isStopped ? "stopped" : "run";
+    this.contextValue = isOurs ? "live" : isResumable(run) ? "stopped" : "run";
   }
 }
 

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 
-import { commands, window, workspace } from "vscode";
+import { commands, window } from "vscode";
 
 import type { Documents } from "../documents";
-import { Part } from "../part";
-import type { RunReference } from "../protocol";
+import { Part, requireTrust } from "../part";
+import { isResumable, type RunReference } from "../protocol";
 import type { Server } from "../server";
 import { inert } from "../text";
 import { save, type Target, type Workflows } from "../workflows";
@@ -62,7 +62,7 @@ export class Launcher extends Part {
 
   private async pickStopped(): Promise<RunReference | undefined> {
     const runs = await this.server.execute("runs", {});
-    const stopped = runs.filter(({ status }) => status !== "running" && status !== "completed");
+    const stopped = runs.filter(isResumable);
     if (stopped.length === 0) throw new Error("no run is waiting to be resumed");
     const items = stopped.map((run) => item(run.run_id, run.workflow, run.status));
     return window.showQuickPick(items, { title: "Resume a run" });
@@ -80,8 +80,4 @@ export class Launcher extends Part {
 
 function item(runId: string, workflow: string, status: string) {
   return { runId, label: inert(basename(workflow)), description: `${status} · ${runId}` };
-}
-
-export function requireTrust(): void {
-  if (!workspace.isTrusted) throw new Error("nothing runs in a workspace that is not trusted");
 }
