@@ -126,6 +126,10 @@ impl Documents {
         self.buffers.iter().map(|buffer| buffer.key().clone()).collect()
     }
 
+    pub(crate) fn workspace_folders(&self) -> Vec<PathBuf> {
+        self.folders.iter().map(|folder| folder.clone()).collect()
+    }
+
     /// A cheap test that spares each completion a copy of the buffer.
     pub(crate) fn may_be_blank(&self, uri: &Url) -> bool {
         self.buffers.get(&path_of(uri)).is_some_and(|buffer| buffer.text.len_bytes() < 4096)

@@ -18,6 +18,7 @@ mod watch;
 use std::io;
 use std::process::ExitCode;
 
+use tokio_util::io::InspectReader;
 use tower_lsp::{LspService, Server};
 
 use crate::guard::Guard;
@@ -32,7 +33,13 @@ pub fn serve() -> io::Result<ExitCode> {
         let runs = service.inner().runs.clone();
         let (service, exit) = Guard::new(service);
         let interrupted = waypost_executor::interrupted()?;
-        let server = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket);
+        // At the end of its input tower-lsp waits for every request, and a test may take an hour.
+        let stdin = InspectReader::new(tokio::io::stdin(), |read| {
+            if read.is_empty() {
+                runs.cancel_all();
+            }
+        });
+        let server = Server::new(stdin, tokio::io::stdout(), socket);
         // After `exit`, tower-lsp would wait for more input.
         let was_shut_down = tokio::select! {
             biased;
@@ -40,7 +47,7 @@ pub fn serve() -> io::Result<ExitCode> {
             () = server.serve(service) => true,
             () = interrupted => false,
         };
-        runs.cancel_all().await;
+        runs.close().await;
         Ok(if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     })?
 }

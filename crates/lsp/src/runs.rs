@@ -1,13 +1,14 @@
-//! The runs that this server owns. Each has a thread, so the server goes on answering.
+//! The runs and tests that this server owns. Each has a thread, so the server goes on answering.
 
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use dashmap::DashMap;
 use tokio::sync::oneshot;
-use waypost_executor::{Event, EventKind, Handle, PrintFilter, Run};
+use tokio_util::task::TaskTracker;
+use waypost_executor::{CancellationToken, Event, EventKind, Handle, PrintFilter, Run};
 
 use crate::relay::Audience;
 
@@ -22,6 +23,9 @@ pub(crate) struct Runs {
     live: DashMap<String, Handle>,
     /// Where each run, live or not, was started.
     directories: DashMap<String, PathBuf>,
+    threads: TaskTracker,
+    /// Cancelled when the client leaves.
+    leaving: CancellationToken,
 }
 
 impl Runs {
@@ -42,7 +46,9 @@ impl Runs {
     ) -> Result<String, String> {
         let (opened, outcome) = oneshot::channel();
         let (runs, server) = (self.clone(), tokio::runtime::Handle::current());
+        let tracked = self.threads.token();
         thread::spawn(move || {
+            let _tracked = tracked;
             let run = match open() {
                 Ok(run) => run,
                 Err(reason) => return drop(opened.send(Err(reason))),
@@ -70,12 +76,27 @@ impl Runs {
         outcome.await.map_err(|_| "the run could not be started".to_owned())?
     }
 
+    /// `rehearse` is cancelled when this future is dropped, as that of a cancelled request is.
+    pub(crate) async fn rehearse<T: Send + 'static>(
+        &self,
+        rehearse: impl FnOnce(&CancellationToken) -> Result<T, String> + Send + 'static,
+    ) -> Result<T, String> {
+        let cancel = self.leaving.child_token();
+        let _guard = cancel.clone().drop_guard();
+        let ended = self.threads.spawn_blocking(move || rehearse(&cancel)).await;
+        ended.map_err(|error| error.to_string())?
+    }
+
     /// Ends the steps in flight, and leaves each run resumable.
-    pub(crate) async fn cancel_all(&self) {
+    pub(crate) fn cancel_all(&self) {
+        self.leaving.cancel();
         self.live.iter().for_each(|run| run.cancel());
-        let deadline = Instant::now() + CANCEL_PATIENCE;
-        while !self.live.is_empty() && Instant::now() < deadline {
-            tokio::time::sleep(Duration::from_millis(5)).await;
-        }
+    }
+
+    /// Cancels all, and waits for it to end.
+    pub(crate) async fn close(&self) {
+        self.cancel_all();
+        self.threads.close();
+        let _ = tokio::time::timeout(CANCEL_PATIENCE, self.threads.wait()).await;
     }
 }

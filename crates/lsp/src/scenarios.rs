@@ -73,8 +73,7 @@ impl Documents {
 
     /// Those that are open or in the workspace, less what git ignores.
     pub(crate) fn scenario_paths(&self) -> BTreeSet<PathBuf> {
-        let folders: Vec<_> = self.folders.iter().map(|folder| folder.clone()).collect();
-        let saved = folders.iter().flat_map(|folder| search(folder, None));
+        let saved = self.workspace_folders().into_iter().flat_map(|folder| search(&folder, None));
         saved.chain(self.open_paths()).filter(|path| is_scenario_path(path)).collect()
     }
 

@@ -68,7 +68,7 @@ impl LanguageServer for Backend {
     }
 
     async fn shutdown(&self) -> Result<()> {
-        self.runs.cancel_all().await;
+        self.runs.close().await;
         Ok(())
     }
 

@@ -156,7 +156,7 @@ impl Session {
         read: impl FnOnce(&Self, AllWorkflows) -> T + Send + 'static,
     ) -> Result<T, String> {
         let (session, open) = (self.clone(), self.documents.open_workflows());
-        let folders = self.documents.folders.iter().map(|it| it.clone()).collect::<Vec<_>>();
+        let folders = self.documents.workspace_folders();
         let saved = folders.into_iter().filter_map(|it| Lookup::new(&it).workflows(&it, None).ok());
         let mut seen = HashSet::new();
         let all = open.into_iter().chain(saved.flatten().map(Arc::new));

@@ -257,3 +257,17 @@ fn tests_are_listed_and_run_once_saved_and_trusted() {
         assert_eq!(["expected", "actual"].map(|key| string(&failure[key])), compared);
     }
 }
+
+#[test]
+fn losing_the_editor_ends_a_tests_real_step() {
+    let project = Project::with_states("\n  START: {sh: 'echo $$ > pid; sleep 600'}");
+    project.write(CLOSED, "workflow: flow.yaml\ntests: [{name: a, real: [START]}]");
+    let mut editor = Editor::start(&project);
+    let test = json!({"uri": editor.uri(CLOSED), "name": "a"});
+    let params = json!({"command": "waypost.test", "arguments": [test]});
+    editor.client.send(json!({"id": "t", "method": "workspace/executeCommand", "params": params}));
+    let step = project.stray("pid");
+    editor.client.hang_up();
+    assert_eq!(editor.exit_code(), Some(0));
+    step.ends();
+}

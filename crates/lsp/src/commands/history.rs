@@ -28,14 +28,13 @@ pub(super) struct RunId {
 /// The directories whose projects may have runs, each project once. Their stores are watched.
 fn directories(backend: &Backend) -> Vec<PathBuf> {
     let (documents, mut seen) = (backend.documents(), HashSet::new());
-    let folders: Vec<_> = documents.folders.iter().map(|folder| folder.clone()).collect();
     let open = documents.open_workflows().into_iter().map(|it| documents.directory_for(&it.path));
     let is_new = |directory: &PathBuf| {
         let sign = Store::sign_of_change(directory);
         backend.session().stores.watch(&sign);
         seen.insert(sign)
     };
-    folders.into_iter().chain(open).filter(is_new).collect()
+    documents.workspace_folders().into_iter().chain(open).filter(is_new).collect()
 }
 
 /// With its store, and the directory that the store was found from.

@@ -50,7 +50,7 @@ pub(crate) async fn execute(
         RUNS => history::runs(backend),
         SHOW_RUN => history::show_run(backend, &parse(argument)?).await,
         SCENARIOS => testing::scenarios(session, parse(argument)?).await,
-        TEST => testing::test(session, parse(argument)?).await,
+        TEST => testing::test(backend, parse(argument)?).await,
         _ => return Err(Error::invalid_params(format!("there is no command `{command}`"))),
     };
     outcome.map(Some).map_err(convert::failure)

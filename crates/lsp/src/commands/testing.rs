@@ -13,6 +13,7 @@ use waypost_syntax::{LineIndex, Unit};
 use crate::convert;
 use crate::documents::path_of;
 use crate::scenarios::Scenario;
+use crate::server::Backend;
 use crate::session::Session;
 
 #[derive(Deserialize)]
@@ -51,7 +52,8 @@ fn describe(session: &Session, file: &ScenarioFile) -> Value {
     json!({ "path": file.source.path, "workflow": workflow, "tests": tests })
 }
 
-pub(super) async fn test(session: &Session, Choice { uri, name }: Choice) -> Result<Value, String> {
+pub(super) async fn test(backend: &Backend, Choice { uri, name }: Choice) -> Result<Value, String> {
+    let session = backend.session();
     session.require_trust()?;
     let (documents, unit) = (&session.documents, session.abilities.unit);
     let Scenario { file, workflow, .. } =
@@ -60,16 +62,13 @@ pub(super) async fn test(session: &Session, Choice { uri, name }: Choice) -> Res
     if let Some(path) = unsaved.or_else(|| documents.unsaved_file(workflow.as_ref().ok()?)) {
         return Err(format!("save {} first: a test reads the saved files", path.display()));
     }
-    let cancel = CancellationToken::new();
-    // A cancelled request is dropped.
-    let _guard = cancel.clone().drop_guard();
-    let run = move || {
+    let run = move |cancel: &CancellationToken| {
         let test = file.tests.iter().find(|test| *test.name == *name);
         let test = test.ok_or_else(|| format!("no test is named `{name}`"))?;
-        let verdict = waypost_executor::block_on(Runner::new(&file).run(test, &cancel));
+        let verdict = waypost_executor::block_on(Runner::new(&file).run(test, cancel));
         Ok(report(&file, &verdict.map_err(|error| error.to_string())?, unit))
     };
-    spawn_blocking(run).await.map_err(|error| error.to_string())?
+    backend.runs.rehearse(run).await
 }
 
 fn report(file: &ScenarioFile, verdict: &Verdict, unit: Unit) -> Value {
