@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use waypost_executor::director::{Cue, Position, Reply};
 use waypost_executor::{Backstage, Launch, StepKind};
 use waypost_formats::parameters::ParameterKey;
-use waypost_formats::scenario::is_test_key;
+use waypost_formats::scenario::{DEFAULT_MAX_STEPS, is_test_key};
 use waypost_formats::{Format, Model, Workflow};
 
 use crate::author::Prompter;
@@ -39,7 +39,8 @@ impl Author {
                     if is_progress {
                         completed.add(&trace);
                     }
-                    takes.push((Draft { name, max_steps: None, ..draft }, trace));
+                    let max_steps = draft.max_steps.filter(|&it| it > DEFAULT_MAX_STEPS);
+                    takes.push((Draft { name, max_steps, ..draft }, trace));
                     if is_progress && completed.is_full() {
                         break;
                     }
