@@ -79,7 +79,21 @@ impl Layout {
         is_sideways: bool,
         side: Option<&str>,
     ) -> Result<Self, Undrawable> {
-        let mut layers = layers(figure, is_sideways);
+        // `dugong` loses a box if frames that cycles join lie in no one order from left to right.
+        match Self::placed(layers(figure, is_sideways, true), figure, is_sideways, side) {
+            Err(Undrawable::Failed(_)) => {
+                Self::placed(layers(figure, is_sideways, false), figure, is_sideways, side)
+            }
+            framed => framed,
+        }
+    }
+
+    fn placed(
+        mut layers: Layers,
+        figure: &Figure<'_>,
+        is_sideways: bool,
+        side: Option<&str>,
+    ) -> Result<Self, Undrawable> {
         layers.graph_mut().align = side.map(str::to_owned);
         dugong::layout_controlled(&mut layers, &mut Budget(MAX_WORK)).map_err(
             |error| match error {
@@ -91,10 +105,11 @@ impl Layout {
             let &NodeLabel { x, y, width, height, .. } = layers.node(&key)?;
             Some(Area { centre: Point { x: x?, y: y? }, size: Size { width, height } })
         };
-        let shapes = figure.shapes.iter().enumerate().filter_map(|(id, shape)| {
+        let shapes = figure.shapes.iter().enumerate().map(|(id, shape)| {
             Some(Area { size: shape.size().turned_if(is_sideways), ..area(shape_key(id))? })
         });
-        let shapes: Vec<_> = shapes.collect();
+        let shapes: Option<Vec<_>> = shapes.collect();
+        let shapes = shapes.ok_or_else(|| Undrawable::Failed("a box got no place".to_owned()))?;
         let links = figure.links.iter().enumerate().map(|(id, link)| {
             let size = link.label_size().turned_if(is_sideways);
             let (upper, lower) = edge_keys(link);
@@ -125,7 +140,7 @@ impl Layout {
     }
 }
 
-fn layers(figure: &Figure<'_>, is_sideways: bool) -> Layers {
+fn layers(figure: &Figure<'_>, is_sideways: bool, has_frames: bool) -> Layers {
     let Figure { shapes, links } = figure;
     // How many levels are nested in each shape. A parent comes before its children.
     let mut levels = vec![0; shapes.len()];
@@ -134,7 +149,7 @@ fn layers(figure: &Figure<'_>, is_sideways: bool) -> Layers {
             levels[parent] = levels[parent].max(levels[id] + 1);
         }
     }
-    let compound = levels.iter().any(|&count| count > 0);
+    let compound = has_frames && levels.iter().any(|&count| count > 0);
     let mut layers = Layers::new(GraphOptions { multigraph: true, compound, directed: true });
     layers.set_graph(GraphLabel {
         nodesep: if is_sideways { 14.0 } else { 28.0 },
@@ -155,7 +170,7 @@ fn layers(figure: &Figure<'_>, is_sideways: bool) -> Layers {
     for (id, Size { width, height }) in sizes.into_iter().enumerate() {
         layers.set_node(shape_key(id), NodeLabel { width, height, ..NodeLabel::default() });
     }
-    for (id, shape) in shapes.iter().enumerate() {
+    for (id, shape) in shapes.iter().enumerate().filter(|_| compound) {
         let mut outermost = shape_key(id);
         if levels[id] > 0 {
             layers.set_parent(outermost, frame_key(id));

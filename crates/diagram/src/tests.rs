@@ -101,6 +101,18 @@ fn a_long_name_is_wrapped_by_its_width_and_then_cut() {
     assert_eq!(lines.collect::<Vec<_>>(), [&full, &full, &format!("{full}…")]);
 }
 
+#[track_caller]
+fn assert_drawn_apart(workflow: &Workflow) {
+    let picture = Picture::try_of(workflow).unwrap();
+    let svg = Document::parse(&picture.svg).unwrap();
+    let parts = ["node", "signpost", "label"].map(|class| with_class(&svg, class)).concat();
+    let boxes: Vec<_> = parts.into_iter().map(bounds).collect();
+    assert!(boxes.len() >= workflow.outline.definitions.len());
+    for (index, &one) in boxes.iter().enumerate() {
+        assert!(!boxes[..index].iter().any(|&other| overlap(one, other)), "{}", picture.svg);
+    }
+}
+
 #[test]
 fn no_box_or_label_touches_another() {
     let mut random = fastrand::Rng::with_seed(1);
@@ -108,14 +120,21 @@ fn no_box_or_label_touches_another() {
         let workflow = states(count, |_| {
             (0..random.usize(..5)).map(|_| goto(random.usize(..=count))).collect()
         });
-        let picture = Picture::try_of(&workflow).unwrap();
-        let svg = Document::parse(&picture.svg).unwrap();
-        let parts = ["node", "signpost", "label"].map(|class| with_class(&svg, class)).concat();
-        let boxes: Vec<_> = parts.into_iter().map(bounds).collect();
-        assert!(boxes.len() >= count);
-        for (index, &one) in boxes.iter().enumerate() {
-            assert!(!boxes[..index].iter().any(|&other| overlap(one, other)), "{}", picture.svg);
-        }
+        assert_drawn_apart(&workflow);
+    }
+}
+
+#[test]
+fn scopes_that_call_one_another_in_cycles_are_drawn() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for count in (4..12).cycle().take(24) {
+        let scopes = (0..count).map(|scope| {
+            let callees = [scope + 1, random.usize(..count), scope + 1];
+            let calls = callees.map(|callee| format!("  call(run: :s{})\n", callee % count));
+            format!("execute(:s{scope}) do\n{}end\n", calls.concat())
+        });
+        let text = format!("execute {{ call(run: :s0) }}\n{}", scopes.collect::<String>());
+        assert_drawn_apart(&load("flow.rb", &text));
     }
 }
 
