@@ -10,6 +10,7 @@ mod orphans;
 mod ownership;
 mod questions;
 mod queue;
+mod removal;
 
 use std::fs::{self, File};
 use std::io;

@@ -1,0 +1,63 @@
+//! The reasons for which a run stops short, and how each ends it.
+
+use super::Seam;
+use crate::store::StoreError;
+use crate::{Ending, Failure};
+
+/// Why an effect has no outcome. The interpreter must let its other effects end, and return this.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    Cancelled,
+    Paused,
+    /// Its daemon is stopping.
+    Parked,
+    OverBudget,
+    /// An edit has changed what this finished step asks for.
+    Stale {
+        number: u32,
+        name: String,
+    },
+    Store(StoreError),
+}
+
+impl From<StoreError> for Halt {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}
+
+impl Halt {
+    /// Of two reasons to halt, the one that the user most needs to hear.
+    pub(crate) fn graver(self, other: Option<Self>) -> Self {
+        let rank = |halt: &Self| match halt {
+            Self::Paused => 0,
+            Self::Parked => 1,
+            Self::OverBudget => 2,
+            Self::Cancelled => 3,
+            Self::Stale { .. } => 4,
+            Self::Store(_) => 5,
+        };
+        other.filter(|other| rank(other) >= rank(&self)).unwrap_or(self)
+    }
+}
+
+impl Seam<'_> {
+    /// How a run ends when its interpreter has been halted.
+    pub(crate) fn ending(&self, halt: Halt) -> Ending {
+        match halt {
+            Halt::Cancelled | Halt::Parked => Ending::Cancelled,
+            Halt::Paused => self.desk.ending(),
+            Halt::Stale { number, name } => Ending::Failed(Failure::new(format!(
+                "step `{name}` is finished, but the workflow now asks for something else in its \
+                 place. Undo the edit, or run again from there with `waypost resume {} --from \
+                 {number}`",
+                self.run_id
+            ))),
+            Halt::Store(error) => Ending::Failed(Failure::new(error)),
+            Halt::OverBudget => Ending::Failed(Failure::new(format!(
+                "{}; resume it with a higher `--budget`",
+                self.overspending().unwrap_or_default()
+            ))),
+        }
+    }
+}

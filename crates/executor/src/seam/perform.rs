@@ -1,0 +1,102 @@
+//! An effect's way from being asked for to having an outcome.
+
+use std::cell::Cell;
+use std::pin::pin;
+use std::time::Instant;
+
+use futures_util::FutureExt;
+use tokio_util::sync::CancellationToken;
+
+use super::{Halt, Seam, Step};
+use crate::effects::{Effect, Reader, Site};
+use crate::store::{Outcome, Recorded};
+use crate::{EventKind, StepStatus, Stream};
+
+pub(crate) struct Performed {
+    pub(crate) outcome: Outcome,
+    /// Whether it came from the journal.
+    pub(crate) is_replayed: bool,
+}
+
+impl Seam<'_> {
+    /// Gives the recorded outcome of the step if it has one, and otherwise performs it.
+    pub(crate) async fn perform<E: Effect>(
+        &self,
+        step: &Step<'_>,
+        effect: &E,
+        reader: &mut dyn Reader,
+    ) -> Result<Performed, Halt> {
+        if let Some(outcome) = self.look_up(step, E::KIND)?.and_then(Recorded::into_outcome) {
+            return Ok(Performed { outcome, is_replayed: true });
+        }
+        if let Some(announcement) = step.announcement {
+            self.pass_on(None, Stream::Stderr, announcement.to_owned());
+        }
+        self.check_is_new(step, E::KIND)?;
+        let reply = self.cue(step, E::KIND, effect.request()).await?;
+        let _busy = self.turns.busy();
+        let _permit = self.cancel_of(step).run_until_cancelled(self.jobs.acquire()).await;
+        self.may_start(step)?;
+        let (number, started) = (self.announce(step, E::KIND), Instant::now());
+        let pid = Cell::new(None);
+        let mut site = Site {
+            reader,
+            show: &|stream, text| {
+                self.emit(EventKind::Output { step: number, stream, text: text.to_owned() });
+            },
+            notice: &|message| self.notice(format!("{}: {message}", step.name)),
+            cancel: self.cancel_of(step),
+            environment: &self.launch.environment,
+            marker: (&self.journal.marker, number.to_string()),
+            pid: &pid,
+        };
+        // The effect is set going first, so that its process starts up while the journal is
+        // written. A crash in between loses nothing: its marker finds the process, and replay its
+        // position.
+        let mut work = pin!(async {
+            match &reply {
+                Some(reply) => Ok(effect.imitate(reply, &mut site)),
+                None => effect.perform(&mut site).await,
+            }
+        });
+        let early = work.as_mut().now_or_never();
+        let recorded = self.record_start(step, number, E::KIND, effect.request(), pid.get(), None);
+        let ended = match early {
+            Some(ended) => ended,
+            None => work.await,
+        };
+        recorded?;
+        let status = ended.as_ref().map_or(StepStatus::Interrupted, Outcome::status);
+        let (Ok(mut outcome) | Err(mut outcome)) = ended;
+        for text in outcome.error.iter_mut().chain([&mut outcome.log]) {
+            *text = self.secrets.hide(text).into_owned();
+        }
+        self.record_end(step, number, E::KIND, status, &outcome, started.elapsed())?;
+        if status.is_finished() {
+            Ok(Performed { outcome, is_replayed: false })
+        } else {
+            Err(Halt::Cancelled)
+        }
+    }
+
+    /// For the process that an interpreter itself runs in, which every resume starts anew. Gives
+    /// None if it is stopped.
+    pub(crate) async fn perform_unrecorded(
+        &self,
+        effect: &impl Effect,
+        reader: &mut dyn Reader,
+        cancel: &CancellationToken,
+    ) -> Option<Outcome> {
+        let mut site = Site {
+            reader,
+            show: &|_, _| {},
+            notice: &|message| self.notice(message),
+            cancel,
+            environment: &self.launch.environment,
+            // No step has this number, so after a crash it counts as unfinished and is ended.
+            marker: (&self.journal.marker, 0.to_string()),
+            pid: &Cell::new(None),
+        };
+        effect.perform(&mut site).await.ok()
+    }
+}
