@@ -3,6 +3,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::effects::process::Timeout;
+
 /// How a run was asked for. It is stored, and holds for every resume.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -48,6 +50,11 @@ impl Launch {
     /// Where steps run.
     pub(crate) fn workplace(&self) -> &Path {
         self.working_directory.as_ref().unwrap_or(&self.directory)
+    }
+
+    /// `timeout`, as a limit on silence.
+    pub(crate) fn idle_timeout(&self) -> Option<Timeout> {
+        Timeout::idle(self.timeout?)
     }
 
     /// An environment variable, as steps see it.

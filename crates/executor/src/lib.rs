@@ -9,6 +9,7 @@ mod effects;
 mod error;
 mod event;
 mod launch;
+mod library;
 mod load;
 mod plan;
 mod platform;

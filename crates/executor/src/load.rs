@@ -127,14 +127,11 @@ impl Checked {
         Ok(())
     }
 
-    pub(crate) fn places(&self, locations: impl Iterator<Item = Location>) -> Vec<Place> {
-        Place::of(&self.workflow, locations)
-    }
-
     /// The first finding that keeps the workflow from running, on one line.
     pub fn refusal(&self) -> Option<String> {
         let finding = self.findings.iter().find(|finding| finding.is_fatal)?;
-        let Place { file, line } = self.places([finding.location].into_iter()).pop()?;
+        let Place { file, line } =
+            Place::of(&self.workflow, [finding.location].into_iter()).pop()?;
         Some(format!("{}:{line}: {}", file.display(), finding.message))
     }
 }

@@ -60,9 +60,11 @@ impl Plan {
         let format = checked.workflow.format();
         check_options(format, &launch, target.state.is_some())?;
         let setup = match format {
-            Format::Raymond => {
-                Setup::Raymond(raymond::Setup::new(&checked, target.state.as_deref(), &launch)?)
-            }
+            Format::Raymond => Setup::Raymond(raymond::Setup::new(
+                &checked.workflow,
+                target.state.as_deref(),
+                &launch,
+            )?),
             Format::Bernstein => Setup::Bernstein(bernstein::Setup::new(&launch, &settings)),
             Format::Rig => Setup::Rig,
             Format::Roast => Setup::Roast,
@@ -119,7 +121,7 @@ impl Plan {
 
     pub(crate) fn check_ready(&self) -> Result<(), String> {
         match &self.setup {
-            Setup::Raymond(setup) => setup.check_ready(&self.checked, &self.launch),
+            Setup::Raymond(setup) => setup.check_ready(&self.checked.workflow, &self.launch),
             Setup::Bernstein(setup) => setup.check_ready(&self.checked, &self.launch),
             Setup::Rig => rig::check_ready(&self.checked),
             Setup::Roast => roast::check_ready(&self.launch),

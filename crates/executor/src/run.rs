@@ -109,7 +109,7 @@ impl Run {
             Some(step) => format!("run `{id}` has no open question at step {step}"),
             None => format!("run `{id}` is not waiting for an answer; resume it without one"),
         })?;
-        let outcome = Outcome { output: text.to_owned(), ..Outcome::default() };
+        let outcome = Outcome::of(text.to_owned());
         Ok(journal.end_step(question, StepKind::Question, StepStatus::Succeeded, &outcome, None)?)
     }
 

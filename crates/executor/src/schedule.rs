@@ -2,32 +2,25 @@
 
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
+use waypost_formats::outline::Waits;
 
 use crate::seam::Halt;
 
-/// `dependents` lists, for each task, those that wait for it. `run` says whether they may go on.
+/// `run` says whether the tasks that wait for its own may go on.
 /// Gives the tasks that never started. After a halt, all that can still go on is left to.
 pub(crate) async fn run_when_ready(
-    dependents: &[Vec<usize>],
+    mut waits: Waits,
     run: impl AsyncFn(usize) -> Result<bool, Halt>,
 ) -> Result<Vec<usize>, Halt> {
-    let mut waits = vec![0_usize; dependents.len()];
-    dependents.iter().flatten().for_each(|&dependent| waits[dependent] += 1);
     let start = |task| run(task).map(move |ended| (task, ended));
-    let mut running: FuturesUnordered<_> =
-        (0..waits.len()).filter(|&task| waits[task] == 0).map(&start).collect();
+    let mut running: FuturesUnordered<_> = waits.free().map(&start).collect();
     let mut halt = None;
     while let Some((task, ended)) = running.next().await {
         match ended {
-            Ok(true) => {
-                for &dependent in &dependents[task] {
-                    waits[dependent] -= 1;
-                    running.extend((waits[dependent] == 0).then(|| start(dependent)));
-                }
-            }
+            Ok(true) => running.extend(waits.end(task).into_iter().map(&start)),
             Ok(false) => {}
             Err(reason) => halt = Some(reason.graver(halt)),
         }
     }
-    halt.map_or_else(|| Ok((0..waits.len()).filter(|&task| waits[task] > 0).collect()), Err)
+    halt.map_or_else(|| Ok(waits.held().collect()), Err)
 }

@@ -47,7 +47,7 @@ impl Interpreter<'_> {
                 }
             }
         };
-        let skipped = run_when_ready(&self.dag.dependents(), run).await?;
+        let skipped = run_when_ready(self.dag.waits(), run).await?;
         Ok((setbacks.into_inner(), skipped))
     }
 }

@@ -100,12 +100,12 @@ pub(crate) async fn interpret(
     setup: Setup,
 ) -> Result<Ending, Halt> {
     let dag = dag_of(checked);
-    let places = checked.places(dag.nodes.iter().map(|node| node.id.span.into()));
+    let places = Place::of_definitions(&checked.workflow);
     let workflow = &checked.workflow;
     let interpreter =
         Interpreter { seam, workflow, dag, setup, places, runs_alone: dag.runs_alone() };
     let (setbacks, skipped) = match dag.is_legacy {
-        true => interpreter.run_phases(checked).await?,
+        true => interpreter.run_phases().await?,
         false => interpreter.run_manifest().await?,
     };
     let Some(first) = setbacks.first() else {

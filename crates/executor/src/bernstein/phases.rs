@@ -9,11 +9,10 @@ use waypost_formats::bernstein::{Dag, Edge, EdgeType, Guard, NodeId, Task};
 use waypost_formats::outline::Waits;
 
 use super::{Interpreter, Setback, role_line};
-use crate::Checked;
+use crate::Place;
 use crate::director::Way;
 use crate::effects::Unread;
 use crate::effects::agent::{AgentCall, Conversation};
-use crate::effects::process::Timeout;
 use crate::seam::{Halt, Step};
 use crate::store::Outcome;
 
@@ -98,12 +97,10 @@ impl<'a> Progress<'a> {
 
 impl Interpreter<'_> {
     /// Gives what failed, and the nodes that were skipped because of it.
-    pub(super) async fn run_phases(
-        &self,
-        checked: &Checked,
-    ) -> Result<(Vec<Setback>, Vec<NodeId>), Halt> {
+    pub(super) async fn run_phases(&self) -> Result<(Vec<Setback>, Vec<NodeId>), Halt> {
         let (mut progress, mut setbacks) = (Progress::new(self.dag), Vec::new());
-        let places = checked.places(self.dag.phases.iter().map(|phase| phase.name.span.into()));
+        let places =
+            Place::of(self.workflow, self.dag.phases.iter().map(|phase| phase.name.span.into()));
         for (index, (phase, place)) in self.dag.phases.iter().zip(places).enumerate() {
             self.run_open_phases(index, &mut progress, &mut setbacks).await?;
             if !phase.requires_approval || !setbacks.is_empty() && progress.ready.is_empty() {
@@ -189,7 +186,7 @@ impl Interpreter<'_> {
             task.description.trim(),
             self.goal()
         );
-        let timeout = self.seam.launch.timeout.and_then(Timeout::idle);
+        let timeout = self.seam.launch.idle_timeout();
         let call = AgentCall {
             timeout,
             ..AgentCall::new(self.seam, self.setup.program, &prompt, &Conversation::New)

@@ -44,7 +44,7 @@ impl Effect for FileAccess<'_> {
             Operation::List => ("list", list(&path)),
         };
         Ok(match done {
-            Ok(text) => Outcome { output: less_final_newline(text), ..Outcome::default() },
+            Ok(text) => Outcome::of(less_final_newline(text)),
             Err(error) => Outcome::failed(format!("cannot {verb} `{}`: {error}", self.path)),
         })
     }

@@ -9,17 +9,17 @@ use waypost_formats::raymond::tags::TagKind;
 use super::agent::{Agent, Asking, Phase};
 use super::directive::Directive;
 use super::follow::Moved;
-use super::scopes::OpenScope;
 use super::visit::Visit;
 use super::{Interpreter, Setback};
 use crate::Uploads;
+use crate::library::Unit;
 use crate::seam::{Answer, Ask};
 
 impl Interpreter<'_> {
     pub(super) fn begin_asking(
         &self,
         agent: &mut Agent,
-        scope: &OpenScope,
+        scope: &Unit,
         tag: &Directive,
     ) -> Result<(), String> {
         let id = format!("ask_{}_{}", agent.id, agent.visits + 1);

@@ -13,9 +13,9 @@ use waypost_formats::raymond::tags::TagKind;
 use super::Interpreter;
 use super::agent::{Agent, Context, Frame, Phase};
 use super::directive::{Author, Directive};
-use super::scopes::OpenScope;
 use crate::Launch;
 use crate::effects::agent::Conversation;
+use crate::library::Unit;
 use crate::seam::Seam;
 
 const MAX_WORKFLOW_DEPTH: u32 = 4;
@@ -35,7 +35,7 @@ impl Interpreter<'_> {
     pub(super) fn follow(
         &self,
         agent: &Agent,
-        scope: &OpenScope,
+        scope: &Unit,
         mut directives: Vec<Directive>,
     ) -> Result<Moved, String> {
         if let [lone] = &mut directives[..]
@@ -56,7 +56,7 @@ impl Interpreter<'_> {
         Ok(Moved { agent, workers, via })
     }
 
-    fn step(&self, agent: &mut Agent, scope: &OpenScope, tag: &Directive) -> Result<(), String> {
+    fn step(&self, agent: &mut Agent, scope: &Unit, tag: &Directive) -> Result<(), String> {
         match tag.kind {
             TagKind::Ask => return self.begin_asking(agent, scope, tag),
             TagKind::Result => {
@@ -99,11 +99,7 @@ impl Interpreter<'_> {
     }
 
     /// The scope and the state that a tag's body names.
-    fn destination(
-        &self,
-        scope: &OpenScope,
-        tag: &Directive,
-    ) -> Result<(PathBuf, Arc<str>), String> {
+    fn destination(&self, scope: &Unit, tag: &Directive) -> Result<(PathBuf, Arc<str>), String> {
         if tag.body.is_empty() {
             return Err(format!("`<{}>` has no target", tag.kind.name()));
         }
@@ -117,7 +113,7 @@ impl Interpreter<'_> {
     fn fork(
         &self,
         parent: &mut Agent,
-        scope: &OpenScope,
+        scope: &Unit,
         tags: &[Directive],
     ) -> Result<(TagKind, Vec<Agent>), String> {
         let (forks, others): (Vec<_>, Vec<_>) = tags.iter().partition(|tag| tag.kind.is_fork());
@@ -147,12 +143,7 @@ impl Interpreter<'_> {
         Ok((forks[0].kind, workers))
     }
 
-    fn worker(
-        &self,
-        parent: &mut Agent,
-        scope: &OpenScope,
-        fork: &Directive,
-    ) -> Result<Agent, String> {
+    fn worker(&self, parent: &mut Agent, scope: &Unit, fork: &Directive) -> Result<Agent, String> {
         let (destination, state) = self.destination(scope, fork)?;
         let id =
             worker_id(parent, fork.kind, self.scopes.get(&destination, &state)?.path(), &state);

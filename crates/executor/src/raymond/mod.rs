@@ -25,13 +25,13 @@ pub(crate) use setup::{Setup, expand};
 use waypost_formats::raymond::{Scope, State, template};
 
 use self::agent::Agent;
-use self::scopes::Scopes;
 use crate::effects::process::Timeout;
+use crate::library::Library;
 use crate::seam::{Halt, Seam};
 
 struct Interpreter<'a> {
     seam: &'a Seam<'a>,
-    scopes: Scopes,
+    scopes: Library,
     config: Config,
 }
 

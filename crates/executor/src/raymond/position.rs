@@ -12,7 +12,7 @@ impl Interpreter<'_> {
     pub(super) async fn visit_in_view(&self, visit: &Visit<'_>) -> Result<Moved, Setback> {
         let (agent, state) = (visit.agent, visit.state());
         let position = Position {
-            workflow: &visit.scope.checked.workflow,
+            workflow: &visit.scope.workflow,
             definition: Some(visit.id),
             name: &state.name,
             place: &visit.scope.places[visit.id],
@@ -35,14 +35,14 @@ impl Interpreter<'_> {
     }
 
     fn cross(&self, visit: &Visit<'_>, Moved { agent, workers, via }: &Moved) {
-        let cross = |way| self.seam.cross(&visit.scope.checked.workflow, visit.id, way);
+        let cross = |way| self.seam.cross(&visit.scope.workflow, visit.id, way);
         if *via == TagKind::Result {
             cross(Way::Finish);
         }
         for next in workers.iter().chain([agent]).filter(|it| matches!(it.phase, Phase::Ready)) {
             let Ok((scope, id)) = self.state_at(&next.context.scope, &next.state) else { continue };
             match via {
-                TagKind::Result => self.seam.cross(&scope.checked.workflow, id, Way::Back),
+                TagKind::Result => self.seam.cross(&scope.workflow, id, Way::Back),
                 _ if scope.number == visit.scope.number => cross(Way::To(id)),
                 _ => cross(Way::Out),
             }

@@ -7,13 +7,14 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use waypost_formats::Format;
 use waypost_formats::raymond::split_extension;
 
 use super::agent::{Agent, Context, MAIN, Phase};
 use super::follow::Moved;
-use super::scopes::Scopes;
 use super::visit::Stuck;
 use super::{Interpreter, Setback, Setup, usage_limit};
+use crate::library::Library;
 use crate::seam::{Halt, Seam};
 use crate::{Checked, Ending, EventKind, Failure, OnAsk};
 
@@ -22,7 +23,7 @@ pub(crate) async fn interpret(
     checked: Checked,
     setup: Setup,
 ) -> Result<Ending, Halt> {
-    let scopes = Scopes::new(&seam.launch.directory);
+    let scopes = Library::new(Format::Raymond, &seam.launch.directory);
     let interpreter = Interpreter { seam, scopes, config: setup.config };
     let scope = interpreter.scopes.add(checked);
     if interpreter.config.dangerously_skip_permissions && !seam.launch.skip_permissions {

@@ -1,32 +1,21 @@
-//! The scopes that a run has entered, each read and checked once.
+//! The workflows of a run, as Raymond's scopes.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use waypost_formats::raymond::{Scope, StateId, Target};
-use waypost_formats::{Disk, Format};
-use waypost_settings::Lookup;
+use waypost_formats::{Disk, Workflow};
 
-use crate::{Checked, Place};
+use crate::library::{Library, Unit};
 
-pub(super) struct OpenScope {
-    pub(super) checked: Checked,
-    /// For each state.
-    pub(super) places: Vec<Place>,
-    /// Tells its scripts' copies from those of other scopes.
-    pub(super) number: usize,
+pub(super) fn scope_of(workflow: &Workflow) -> &Scope {
+    workflow.as_raymond().expect("only Raymond workflows are loaded as scopes")
 }
 
-impl OpenScope {
+impl Unit {
     pub(super) fn scope(&self) -> &Scope {
-        scope_of(&self.checked)
-    }
-
-    pub(super) fn path(&self) -> &Path {
-        &self.checked.workflow.path
+        scope_of(&self.workflow)
     }
 
     /// How an agent remembers it. The run's own scope has no path there, and so may be moved.
@@ -40,36 +29,12 @@ impl OpenScope {
     }
 }
 
-pub(super) fn scope_of(checked: &Checked) -> &Scope {
-    checked.workflow.as_raymond().expect("only Raymond workflows are loaded as scopes")
-}
-
-pub(super) struct Scopes {
-    by_path: RefCell<HashMap<PathBuf, Rc<OpenScope>>>,
-    lookup: Lookup,
-}
-
-impl Scopes {
-    pub(super) fn new(project: &Path) -> Self {
-        Self { by_path: RefCell::default(), lookup: Lookup::new(project) }
-    }
-
-    pub(super) fn add(&self, checked: Checked) -> Rc<OpenScope> {
-        let places = checked.places(scope_of(&checked).states.iter().map(|state| state.location));
-        let mut scopes = self.by_path.borrow_mut();
-        let number = scopes.len();
-        let entry = scopes.entry(checked.workflow.path.clone());
-        entry.or_insert_with(|| Rc::new(OpenScope { checked, places, number })).clone()
-    }
-
+impl Library {
     /// The scope that an agent is in, at `state`.
-    pub(super) fn get(&self, path: &Path, state: &str) -> Result<Rc<OpenScope>, String> {
-        let known = match path.as_os_str().is_empty() {
-            true => self.by_path.borrow().values().find(|scope| scope.number == 0).cloned(),
-            false => self.by_path.borrow().get(path).cloned(),
-        };
-        known.map_or_else(
-            || self.open(&Target { scope: path.to_owned(), state: Some(state.to_owned()) }),
+    pub(super) fn get(&self, key: &Path, state: &str) -> Result<Rc<Unit>, String> {
+        let own = key.as_os_str().is_empty().then(|| self.first()).flatten();
+        own.map_or_else(
+            || self.open(&Target { scope: key.to_owned(), state: Some(state.to_owned()) }),
             Ok,
         )
     }
@@ -79,18 +44,11 @@ impl Scopes {
         &self,
         from: &Path,
         specifier: &str,
-    ) -> Result<(Rc<OpenScope>, StateId), String> {
+    ) -> Result<(Rc<Unit>, StateId), String> {
         let target = Target::of_specifier(from, specifier, &Disk);
-        let scope = self.open(&target)?;
-        let start = scope.scope().start(target.state.as_deref());
-        let start = start.map_err(|why| format!("in {}, {why}", scope.path().display()))?;
-        Ok((scope, start))
-    }
-
-    fn open(&self, target: &Target) -> Result<Rc<OpenScope>, String> {
-        if let Some(known) = self.by_path.borrow().get(&target.scope) {
-            return Ok(known.clone());
-        }
-        Checked::load_as(Format::Raymond, target, &self.lookup).map(|checked| self.add(checked))
+        let unit = self.open(&target)?;
+        let start = unit.scope().start(target.state.as_deref());
+        let start = start.map_err(|why| format!("in {}, {why}", unit.path().display()))?;
+        Ok((unit, start))
     }
 }

@@ -81,7 +81,7 @@ impl Interpreter<'_> {
             );
             return Ok(vec![self.seam.scratch_file(&name, &state.text)?.into()]);
         }
-        let source = &visit.scope.checked.workflow.sources[state.location.file];
+        let source = &visit.scope.workflow.sources[state.location.file];
         if state.language != Language::Bash || !source.has_bom && !source.text.contains("\r\n") {
             return Ok(vec![source.path.clone().into()]);
         }

@@ -4,13 +4,15 @@ use std::collections::HashSet;
 
 use waypost_formats::raymond::tags::TagKind;
 use waypost_formats::raymond::{Backend, Scope, ScopeKind, StateId};
+use waypost_formats::{Format, Workflow};
 
 use super::config::Config;
-use super::scopes::{Scopes, scope_of};
+use super::scopes::scope_of;
 use super::script::command_of;
 use crate::effects::agent::Program;
 use crate::effects::process::find_program;
-use crate::{Checked, Launch, OnAsk};
+use crate::library::Library;
+use crate::{Launch, OnAsk};
 
 pub(crate) struct Setup {
     /// A resumed run may be past a state that is no longer there.
@@ -20,29 +22,29 @@ pub(crate) struct Setup {
 
 impl Setup {
     pub(crate) fn new(
-        checked: &Checked,
+        workflow: &Workflow,
         state: Option<&str>,
         launch: &Launch,
     ) -> Result<Self, String> {
-        let (scope, config) = (scope_of(checked), Config::find(&launch.directory)?);
+        let (scope, config) = (scope_of(workflow), Config::find(&launch.directory)?);
         if program_of(scope) == Program::Claude {
             config.check_for_claude()?;
         }
         Ok(Self { start: scope.start(state), config })
     }
 
-    pub(crate) fn check_ready(&self, checked: &Checked, launch: &Launch) -> Result<(), String> {
-        let others = Scopes::new(&launch.directory);
+    pub(crate) fn check_ready(&self, workflow: &Workflow, launch: &Launch) -> Result<(), String> {
+        let others = Library::new(Format::Raymond, &launch.directory);
         if launch.on_ask == Some(OnAsk::Reject)
-            && needs_a_person(checked, &others, &mut HashSet::new())
+            && needs_a_person(workflow, &others, &mut HashSet::new())
         {
             return Err("this workflow asks a person, which `--on-ask reject` forbids".to_owned());
         }
         let starts: Vec<_> = self
             .start
             .clone()
-            .map_or_else(|_| (0..scope_of(checked).states.len()).collect(), |start| vec![start]);
-        find_programs(checked, &starts, &others, &mut HashSet::new())
+            .map_or_else(|_| (0..scope_of(workflow).states.len()).collect(), |start| vec![start]);
+        find_programs(workflow, &starts, &others, &mut HashSet::new())
     }
 }
 
@@ -70,19 +72,14 @@ type Seen = HashSet<(usize, StateId)>;
 /// Looks for the program of each state that a run from `starts` is seen to reach, here or
 /// elsewhere.
 fn find_programs(
-    checked: &Checked,
+    workflow: &Workflow,
     starts: &[StateId],
-    others: &Scopes,
+    others: &Library,
     seen: &mut Seen,
 ) -> Result<(), String> {
-    let scope = scope_of(checked);
-    let states: Vec<_> = checked
-        .workflow
-        .outline
-        .within_reach_of(starts)
-        .into_iter()
-        .map(|id| &scope.states[id])
-        .collect();
+    let scope = scope_of(workflow);
+    let states: Vec<_> =
+        workflow.outline.within_reach_of(starts).into_iter().map(|id| &scope.states[id]).collect();
     let mut languages: Vec<_> = states.iter().map(|state| state.language).collect();
     languages.sort_unstable();
     languages.dedup();
@@ -93,18 +90,18 @@ fn find_programs(
         states.iter().flat_map(|state| state.transitions()).filter(|tag| tag.kind.leaves_scope());
     for specifier in leaving.filter_map(|tag| tag.target.as_ref()?.fixed()) {
         // One that does not resolve may be written by the run itself.
-        if let Ok((other, start)) = others.follow(&checked.workflow.path, specifier)
+        if let Ok((other, start)) = others.follow(&workflow.path, specifier)
             && seen.insert((other.number, start))
         {
-            find_programs(&other.checked, &[start], others, seen)?;
+            find_programs(&other.workflow, &[start], others, seen)?;
         }
     }
     Ok(())
 }
 
 /// Whether a rule allows an ask. A folder's manifest may overrule that, or have calls followed.
-fn needs_a_person(checked: &Checked, others: &Scopes, seen: &mut Seen) -> bool {
-    let scope = scope_of(checked);
+fn needs_a_person(workflow: &Workflow, others: &Library, seen: &mut Seen) -> bool {
+    let scope = scope_of(workflow);
     let manifest =
         Some(&scope.manifest).filter(|manifest| scope.kind != ScopeKind::Yaml && manifest.exists);
     if let Some(declared) = manifest.and_then(|manifest| manifest.requires_human_input) {
@@ -117,9 +114,9 @@ fn needs_a_person(checked: &Checked, others: &Scopes, seen: &mut Seen) -> bool {
             let callee = rule
                 .target
                 .as_ref()
-                .and_then(|target| others.follow(&checked.workflow.path, &target.text).ok());
+                .and_then(|target| others.follow(&workflow.path, &target.text).ok());
             callee.is_some_and(|(other, start)| {
-                seen.insert((other.number, start)) && needs_a_person(&other.checked, others, seen)
+                seen.insert((other.number, start)) && needs_a_person(&other.workflow, others, seen)
             })
         }
         _ => false,

@@ -10,15 +10,15 @@ use waypost_formats::raymond::{State, StateId};
 
 use super::agent::{Agent, Phase};
 use super::follow::Moved;
-use super::scopes::OpenScope;
 use super::{Interpreter, Setback};
 use crate::Place;
 use crate::effects::{Effect, Reader};
+use crate::library::Unit;
 use crate::seam::{Halt, Performed, Seam, Step};
 
 pub(super) struct Visit<'a> {
     pub(super) agent: &'a Agent,
-    pub(super) scope: &'a OpenScope,
+    pub(super) scope: &'a Unit,
     pub(super) id: StateId,
     pub(super) key: String,
     /// Whether every effect so far came from the journal, once there has been one.
@@ -108,11 +108,7 @@ impl Interpreter<'_> {
         Err(Box::new(Stuck { agent, setback, place: Some(scope.places[id].clone()) }))
     }
 
-    pub(super) fn state_at(
-        &self,
-        scope: &Path,
-        name: &str,
-    ) -> Result<(Rc<OpenScope>, StateId), String> {
+    pub(super) fn state_at(&self, scope: &Path, name: &str) -> Result<(Rc<Unit>, StateId), String> {
         let scope = self.scopes.get(scope, name)?;
         let id = scope.scope().resolve(name)?;
         Ok((scope, id))
@@ -131,7 +127,7 @@ impl Interpreter<'_> {
         if !state.is_prompt() {
             return self.run_script(visit).await;
         }
-        let mut faults = visit.scope.checked.workflow.faults.iter().filter(|_| state.is_faulty);
+        let mut faults = visit.scope.workflow.faults.iter().filter(|_| state.is_faulty);
         match faults.find(|fault| {
             fault.kind == FaultKind::FrontMatter && fault.location.file == state.location.file
         }) {

@@ -110,7 +110,7 @@ impl<'a> Attempt<'a> {
     pub(super) fn timeout(&self) -> Option<Timeout> {
         time_limit(self.spot)
             .map(Timeout::Total)
-            .or_else(|| Timeout::idle(self.interpreter.seam.launch.timeout?))
+            .or_else(|| self.interpreter.seam.launch.idle_timeout())
     }
 
     pub(super) async fn perform(

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 use waypost_formats::Disk;
+use waypost_formats::outline::Waits;
+use waypost_formats::raymond::Target;
 use waypost_formats::rig::{Action, Items, StepId, find_sub_workflow};
 
 use super::fill::to_text;
@@ -166,7 +168,7 @@ impl Interpreter<'_> {
             });
             Ok(true)
         };
-        let scheduled = run_when_ready(&dependents, run).await;
+        let scheduled = run_when_ready(Waits::new(dependents.clone()), run).await;
         let (mut tally, mut outputs) = (Tally::default(), Vec::new());
         for (&id, branch) in branches.iter().zip(ended.into_inner()) {
             // It was cut short, as by this step's time limit.
@@ -192,7 +194,7 @@ impl Interpreter<'_> {
         given: Map<String, Value>,
         lane: &mut Lane<'_>,
     ) -> Result<Done, Halt> {
-        let unit = match self.units.open(path) {
+        let unit = match self.units.open(&Target { scope: path.to_owned(), state: None }) {
             _ if caller.callers().count() > MAX_DEPTH => {
                 Err(format!("workflows may run one another at most {MAX_DEPTH} levels deep"))
             }
@@ -202,7 +204,7 @@ impl Interpreter<'_> {
             Ok(unit) => unit,
             Err(error) => return Ok(Done::refused(caller, error)),
         };
-        self.seam.cross(caller.unit.workflow(), caller.id, Way::Out);
+        self.seam.cross(&caller.unit.workflow, caller.id, Way::Out);
         let mut inner = Lane {
             name: lane.name.clone(),
             memory: Memory::new(unit.flow(), given),

@@ -64,7 +64,7 @@ impl Interpreter<'_> {
         self.events.queue.borrow_mut().push_back(Queued { id, name: name.clone(), data: text });
         self.events.arrival.notify_waiters();
         let mut tally = Tally::default();
-        for (trigger, path) in self.units.listeners(&self.seam.launch.directory) {
+        for (trigger, path) in self.listeners() {
             if matches_event(trigger, &name)
                 && !tally.has_unwatched_failure()
                 && spot.callers().all(|caller| caller.unit.path() != path)
@@ -108,7 +108,7 @@ impl Attempt<'_> {
                     )
                     .await?
                 {
-                    Answer::Given(output) => Outcome { output, ..Outcome::default() },
+                    Answer::Given(output) => Outcome::of(output),
                     _ => Outcome::failed(format!("no event `{pattern}` can come")),
                 },
             },
@@ -126,7 +126,7 @@ impl Attempt<'_> {
         Ok(tokio::select! {
             biased;
             event = events.take(pattern) => {
-                Some(Outcome { output: event.data, handle: Some(event.id), ..Outcome::default() })
+                Some(Outcome { handle: Some(event.id), ..Outcome::of(event.data) })
             }
             Some(()) = OptionFuture::from(limit.map(tokio::time::sleep)) => {
                 Some(missed("came in time"))

@@ -50,7 +50,7 @@ impl Interpreter<'_> {
                 None => position + 1,
             };
             let way = flow.order.get(position).map_or(Way::Finish, |&next| Way::To(next));
-            self.seam.cross(start.unit.workflow(), id, way);
+            self.seam.cross(&start.unit.workflow, id, way);
             if !done.is_skipped && gives_a_result(step) {
                 result = (done.output, step.save_as.is_some());
             }

@@ -15,23 +15,27 @@ mod step;
 mod tools;
 mod units;
 
+use std::cell::OnceCell;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 pub(crate) use units::check_ready;
+use waypost_formats::Format;
 use waypost_formats::rig::{Flow, StepId};
 
 use self::events::Events;
 use self::memory::Memory;
-use self::units::{Unit, Units};
 use crate::effects::agent::Conversation;
+use crate::library::{Library, Unit};
 use crate::seam::{Halt, Seam};
 use crate::{Checked, Ending, Failure, Place};
 
 struct Interpreter<'a> {
     seam: &'a Seam<'a>,
-    units: Units,
+    units: Library,
+    listeners: OnceCell<Vec<(Arc<str>, PathBuf)>>,
     events: Events,
 }
 
@@ -147,8 +151,9 @@ impl Trouble {
 }
 
 pub(crate) async fn interpret(seam: &Seam<'_>, checked: Checked) -> Result<Ending, Halt> {
-    let units = Units::new(&seam.launch.directory);
-    let interpreter = Interpreter { seam, units, events: Events::default() };
+    let units = Library::new(Format::Rig, &seam.launch.directory);
+    let interpreter =
+        Interpreter { seam, units, listeners: OnceCell::new(), events: Events::default() };
     let (unit, launch) = (interpreter.units.add(checked), seam.launch);
     let given = launch
         .input

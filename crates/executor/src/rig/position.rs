@@ -10,7 +10,7 @@ use crate::seam::Halt;
 impl Interpreter<'_> {
     pub(super) async fn enter(&self, spot: &Spot<'_>, lane: &Lane<'_>) -> Result<(), Halt> {
         if let Some(parent) = spot.step().parent {
-            self.seam.cross(spot.unit.workflow(), parent, Way::To(spot.id));
+            self.seam.cross(&spot.unit.workflow, parent, Way::To(spot.id));
         }
         let (callers, variables) = (|| callers(spot), || self.variables(spot, lane));
         self.seam.enter(&position(spot, lane, &callers, &variables)).await
@@ -37,7 +37,7 @@ fn position<'a>(
     variables: &'a dyn Fn() -> Variables,
 ) -> Position<'a> {
     Position {
-        workflow: spot.unit.workflow(),
+        workflow: &spot.unit.workflow,
         definition: Some(spot.id),
         name: &spot.step().name,
         place: spot.place(),

@@ -165,7 +165,7 @@ fn record(spot: &Spot<'_>, done: &Done, memory: &mut Memory<'_>) {
     set_status(spot, memory, if done.trouble.is_some() { "error" } else { "success" });
     let (saved, joined) = (
         spot.step().save_as.as_ref().map(|name| Key::Variable(name.to_string())),
-        spot.unit.has_join.then_some(Key::Output(spot.id)),
+        spot.flow().has_join.then_some(Key::Output(spot.id)),
     );
     saved.into_iter().chain(joined).for_each(|key| memory.set(key, done.output.as_str()));
 }

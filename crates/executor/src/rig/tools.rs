@@ -69,7 +69,7 @@ impl Attempt<'_> {
 
     async fn run(&self, request: &[&str], process: &Process) -> Result<Done, Halt> {
         let spot = self.spot;
-        let may_be_read = spot.is_saved || spot.unit.has_join || spot.caller.is_some();
+        let may_be_read = spot.is_saved || spot.flow().has_join || spot.caller.is_some();
         let keep = if may_be_read { Keep::All } else { Keep::IfItFits };
         let mut reader =
             Passthrough::new(self.interpreter.seam, self.label(), !spot.is_saved, keep);

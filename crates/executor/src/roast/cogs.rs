@@ -17,7 +17,7 @@ use crate::effects::agent::{AgentCall, Conversation, Program, defuse};
 use crate::effects::capture::Capture;
 use crate::effects::chat::Chat;
 use crate::effects::passthrough::{Keep, Passthrough};
-use crate::effects::process::{Process, Timeout};
+use crate::effects::process::Process;
 use crate::seam::{Digests, Halt, Performed, Seam, Step};
 use crate::store::StoreError;
 
@@ -81,10 +81,6 @@ impl<'a> Cogs<'a> {
         attempt.map_or(Ok(()), |attempt| self.seam.journal.retire(path, attempt))
     }
 
-    fn timeout(&self) -> Option<Timeout> {
-        self.seam.launch.timeout.and_then(Timeout::idle)
-    }
-
     async fn cmd(&self, step: &Step<'_>, cmd: Cmd) -> Result<Performed, Halt> {
         let (request, program, arguments) = match cmd.args.is_empty() {
             true => (cmd.command.clone(), "/bin/sh".to_owned(), vec!["-c".to_owned(), cmd.command]),
@@ -96,7 +92,7 @@ impl<'a> Cogs<'a> {
             directory: cmd.directory,
             environment: cmd.environment.into_iter().collect(),
             stdin: cmd.stdin,
-            timeout: self.timeout(),
+            timeout: self.seam.launch.idle_timeout(),
             request,
             ..Process::default()
         };
@@ -140,7 +136,7 @@ impl<'a> Cogs<'a> {
             skip_permissions: defaults.skip_permissions
                 || agent.skip_permissions
                 || *program == Program::Pi,
-            timeout: self.timeout(),
+            timeout: self.seam.launch.idle_timeout(),
             dump_to: agent.dump_to.as_deref(),
             ..defaults
         };

@@ -177,10 +177,8 @@ impl Seam<'_> {
             };
             answer = self.wait_for_answer(step, question).await?;
         }
-        let outcome = answer.map_or_else(
-            || Outcome::failed("nobody answered in time"),
-            |output| Outcome { output, ..Outcome::default() },
-        );
+        let outcome =
+            answer.map_or_else(|| Outcome::failed("nobody answered in time"), Outcome::of);
         let took = Timestamp::now().duration_since(since).unsigned_abs();
         self.record_end(step, number, KIND, outcome.status(), &outcome, took)?;
         Ok(answer_in(outcome, false))

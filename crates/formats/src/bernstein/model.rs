@@ -202,8 +202,7 @@ impl Dag {
         crate::digest([serde_json::to_string(self).expect("the model has no maps to fail on")])
     }
 
-    /// For each node, those that depend on it, once for each edge.
-    pub fn dependents(&self) -> Vec<Vec<NodeId>> {
+    pub fn waits(&self) -> Waits {
         let mut dependents = vec![Vec::new(); self.nodes.len()];
         for (id, node) in self.nodes.iter().enumerate() {
             node.depends_on
@@ -211,11 +210,7 @@ impl Dag {
                 .filter_map(|edge| edge.node)
                 .for_each(|source| dependents[source].push(id));
         }
-        dependents
-    }
-
-    pub fn waits(&self) -> Waits {
-        Waits::new(self.dependents())
+        Waits::new(dependents)
     }
 
     /// For each node, whether every other one must end before it or start after it.

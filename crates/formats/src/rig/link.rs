@@ -6,7 +6,7 @@ use std::iter;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Flow, StepId, placeholder};
+use super::{Action, Flow, StepId, placeholder};
 use crate::fault::{FaultKind, Gravity};
 use crate::outline::{Dependency, Waits, cycles_among};
 use crate::validate::Validator;
@@ -32,6 +32,7 @@ impl Flow {
                 .copied()
                 .filter(|&target| is_top_level[target]);
         }
+        self.has_join = self.steps.iter().any(|step| matches!(step.action, Action::Join));
         self.mark_watched();
         self.order_steps();
     }

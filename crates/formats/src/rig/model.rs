@@ -26,6 +26,8 @@ pub struct Flow {
     pub variables: FxHashMap<Arc<str>, Span>,
     /// Each later place that gives one a value, with the first.
     pub(super) repeats: Vec<(Span, Span)>,
+    /// Only a join reads the output of a step that does not save it.
+    pub has_join: bool,
     /// The steps that save to each variable.
     pub savers: FxHashMap<Arc<str>, Vec<StepId>>,
 }

@@ -26,6 +26,10 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
+    pub(crate) fn of(output: String) -> Self {
+        Self { output, ..Self::default() }
+    }
+
     pub(crate) fn failed(error: impl ToString) -> Self {
         Self { error: Some(error.to_string()), ..Self::default() }
     }
