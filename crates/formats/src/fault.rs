@@ -41,6 +41,15 @@ pub enum Gravity {
 }
 
 impl Fault {
+    pub(crate) fn new(
+        kind: FaultKind,
+        gravity: Gravity,
+        place: impl Into<Location>,
+        message: impl Into<Message>,
+    ) -> Self {
+        Self { kind, gravity, location: place.into(), message: message.into() }
+    }
+
     /// For a file that cannot be taken at all, as when it is past a limit.
     pub(crate) fn refusal(file: FileId, message: String) -> Self {
         let location = Location { file, ..Location::default() };
@@ -54,9 +63,9 @@ impl Fault {
 
     /// For a mapping with `<<`, in a format whose own runner does not merge.
     pub(crate) fn merge_key(node: &Node, what_happens: &str) -> Option<Self> {
-        let location = node.as_mapping()?.merge_key?.into();
-        let message = format!("{what_happens}, though waypost merges it").into();
-        Some(Self { kind: FaultKind::NotPortable, gravity: Gravity::Warning, location, message })
+        let key = node.as_mapping()?.merge_key?;
+        let message = format!("{what_happens}, though waypost merges it");
+        Some(Self::new(FaultKind::NotPortable, Gravity::Warning, key, message))
     }
 }
 

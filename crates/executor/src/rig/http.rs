@@ -12,7 +12,6 @@ use waypost_formats::rig::{Http, placeholder};
 use super::Done;
 use super::actions::Attempt;
 use super::fill::{Piece, descend, to_text};
-use super::step::time_limit;
 use crate::effects::Unread;
 use crate::effects::http::{HttpRequest, RESERVED};
 use crate::seam::Halt;
@@ -72,8 +71,7 @@ impl Attempt<'_> {
         if body.as_deref().is_some_and(starts_as_json) {
             headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
         }
-        let own_limit =
-            Some(Duration::from_millis(http.timeout_ms)).filter(|limit| !limit.is_zero());
+
         Ok(HttpRequest {
             description: format!("{method} {}", &*http.url),
             method: Method::from_bytes(method.as_bytes())
@@ -81,7 +79,7 @@ impl Attempt<'_> {
             url: url_of(&filler.pieces(&http.url, false))?,
             headers,
             body,
-            timeout: own_limit.into_iter().chain(time_limit(self.spot)).min(),
+            timeout: http.time_limit_ms(self.spot.step()).map(Duration::from_millis),
         })
     }
 }

@@ -58,7 +58,7 @@ pub fn convert(workflow: &Workflow, files: &dyn Files) -> Result<Converted, Stri
 fn in_reading_order<'a>(scope: &'a Scope, outline: &Outline) -> Vec<Vec<&'a State>> {
     let distances = outline.graph(|_| true).distances(outline.entries.iter().copied());
     let mut groups: BTreeMap<&str, (usize, Vec<&State>)> = BTreeMap::new();
-    for (id, state) in scope.states.iter().chain(&scope.foreign_states).enumerate() {
+    for (id, state) in scope.all_states().enumerate() {
         let (distance, group) = groups.entry(&state.name).or_insert((usize::MAX, Vec::new()));
         *distance = distances.get(id).copied().flatten().unwrap_or(usize::MAX).min(*distance);
         group.push(state);

@@ -145,9 +145,13 @@ impl State {
         let asks = self.transitions().iter().filter(|ask| ask.kind == TagKind::Ask);
         asks.filter_map(|ask| {
             let timeout = ask.value("timeout")?;
-            let message = duration::parse(timeout.fixed()?).err()?.into();
-            let (kind, gravity) = (FaultKind::InvalidValue, Gravity::Error);
-            Some(Fault { kind, gravity, location: self.at(timeout.span), message })
+            let message = duration::parse(timeout.fixed()?).err()?;
+            Some(Fault::new(
+                FaultKind::InvalidValue,
+                Gravity::Error,
+                self.at(timeout.span),
+                message,
+            ))
         })
     }
 

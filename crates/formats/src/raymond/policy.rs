@@ -15,7 +15,7 @@ use crate::{FileId, Location};
 pub struct Policy {
     pub rules: Vec<Transition>,
     /// Rules with a `tag` that is no tag. They count as rules, and allow nothing.
-    pub unknown_rules: usize,
+    pub(super) unknown_rules: usize,
     /// The `input` of each rule that has one.
     pub(super) inputs: Vec<Text>,
     /// Trimmed and in lower case, as `effort` is.
@@ -126,7 +126,7 @@ fn why_stray(kind: TagKind, entry: &Entry) -> Option<(FaultKind, Message)> {
 }
 
 fn rule_nodes(node: &Node) -> &[Node] {
-    node.get("allowed_transitions").map_or(&[], Node::items)
+    node.items_of("allowed_transitions")
 }
 
 /// `B` and `B.md` agree; `B.md` and `B.sh` do not.

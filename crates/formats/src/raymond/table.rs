@@ -8,7 +8,7 @@ use super::tags::TagKind;
 use crate::fault::Gravity;
 use crate::fields::{
     Choice, Dialect, Field, JsonType, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values,
-    choice, choices_of, text,
+    boolean, choice, choices_of, text,
 };
 
 pub const DIALECT: Dialect =
@@ -58,12 +58,8 @@ const AMOUNT: Shape = Shape::Scalar(&Scalar {
     json: JsonType::Number,
 });
 
-const BOOLEAN: Shape = Shape::Scalar(&Scalar {
-    expected: "`true` or `false`",
-    check: |node| as_bool(node).map(drop).ok_or(Mismatch::Type),
-    values: Values::BOOLEANS,
-    json: JsonType::Boolean,
-});
+const BOOLEAN: Shape =
+    Shape::Scalar(&boolean(|node| as_bool(node).map(drop).ok_or(Mismatch::Type)));
 
 pub const MODELS: &[Choice] = &[
     choice("opus", "The most capable Claude model."),

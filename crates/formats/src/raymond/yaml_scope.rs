@@ -52,51 +52,35 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn refuse(&mut self, kind: FaultKind, span: Span, message: impl Into<Message>) {
-        self.faults.push(Fault {
-            kind,
-            gravity: Gravity::Fatal,
-            location: span.into(),
-            message: message.into(),
-        });
+        self.faults.push(Fault::new(kind, Gravity::Fatal, span, message));
     }
 
     /// Leaves only the fault that says why there are no states, since the others follow from it.
     fn explain_unusable(&mut self, states: Option<&Entry>) {
         let root = &self.document.root;
         self.faults.retain(|fault| fault.kind == FaultKind::Syntax);
-        let first_key = root.head();
-        match states {
-            _ if !self.faults.is_empty() => {}
-            Some(states) if states.value.as_mapping().is_some() => {
-                self.refuse(
-                    FaultKind::InvalidValue,
-                    states.value.span,
-                    "`states` needs at least one state",
-                );
+        let too_few = "`states` needs at least one state";
+        let (kind, span, message) = match states {
+            _ if !self.faults.is_empty() => return,
+            Some(Entry { value, .. }) if value.as_mapping().is_some() => {
+                (FaultKind::InvalidValue, value.span, too_few)
             }
-            Some(states) if (DIALECT.is_absent)(&states.value) => {
-                self.refuse(
-                    FaultKind::MissingField,
-                    states.key.span,
-                    "`states` needs at least one state",
-                );
+            Some(Entry { key, value }) if (DIALECT.is_absent)(value) => {
+                (FaultKind::MissingField, key.span, too_few)
             }
-            Some(states) => {
-                self.refuse(
-                    FaultKind::InvalidType,
-                    states.value.span,
-                    "`states` must be a mapping from names to states",
-                );
-            }
-            None if holds_a_state(root) => {
-                self.refuse(
-                    FaultKind::MissingField,
-                    first_key,
-                    "these look like states; indent them under a `states:` key",
-                );
-            }
-            None => self.refuse(FaultKind::MissingField, first_key, "a workflow needs `states`"),
-        }
+            Some(Entry { value, .. }) => (
+                FaultKind::InvalidType,
+                value.span,
+                "`states` must be a mapping from names to states",
+            ),
+            None if holds_a_state(root) => (
+                FaultKind::MissingField,
+                root.head(),
+                "these look like states; indent them under a `states:` key",
+            ),
+            None => (FaultKind::MissingField, root.head(), "a workflow needs `states`"),
+        };
+        self.refuse(kind, span, message);
     }
 
     fn read_states(&mut self, entries: &[Entry]) {
@@ -184,7 +168,7 @@ impl Reader<'_> {
         body: Option<&Entry>,
     ) {
         let text = body.and_then(|body| body.value.as_text().cloned());
-        let text = text.unwrap_or_else(|| Text::verbatim("", Span::empty(key.span.end())));
+        let text = text.unwrap_or_else(|| Text::missing(key.span.end()));
         let (location, extent) = (key.inner_span().into(), key.span.cover(node.span));
         let mut state =
             State::new(key.value.clone(), language, location, extent, text, self.source);

@@ -79,6 +79,7 @@ pub(crate) fn hints(flow: &Flow) -> Vec<Hint> {
 fn timeout(step: &Step) -> Option<String> {
     let milliseconds = match &step.action {
         Action::Http(http) => http.time_limit_ms(step).unwrap_or(0),
+        Action::Gate(_) => return None,
         Action::Bash(_) | Action::Prompt { .. } => step.timeout_ms,
         _ => Some(step.timeout_ms).filter(|&limit| limit > 0)?,
     };
@@ -129,13 +130,14 @@ mod tests {
     use crate::{LoadOptions, MemoryFiles, Workflow};
 
     #[test]
-    fn a_request_s_hint_is_the_shorter_of_its_two_time_limits() {
+    fn a_hint_gives_the_time_limit_that_a_run_applies() {
         let text = "
 name: flow
 steps:
   - {name: a, http: {url: 'http://a'}, timeout_ms: 60000}
   - {name: b, http: {url: 'http://a'}, timeout_ms: 5000}
   - {name: c, http: {url: 'http://a', timeout_ms: 0}}
+  - {name: d, gate: 'Go on?', timeout_ms: 5000}
 ";
         let files = MemoryFiles::from_iter([("flow.yaml", text)]);
         let workflow = Workflow::load("flow.yaml".as_ref(), LoadOptions::default(), &files);

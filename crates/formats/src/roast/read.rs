@@ -191,6 +191,6 @@ impl<'t> Reader<'t> {
         span: Span,
         message: impl Into<Message>,
     ) {
-        self.faults.push(Fault { kind, gravity, location: span.into(), message: message.into() });
+        self.faults.push(Fault::new(kind, gravity, span, message));
     }
 }
