@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
-use waypost_formats::rig::table::Tool;
+use waypost_formats::rig::Tool;
 
 use super::actions::Attempt;
 use super::fill::{Piece, to_text};

@@ -3,8 +3,9 @@
 use waypost_syntax::Text;
 use waypost_syntax::yaml::{Entry, Node};
 
-use super::table::{CONFIG, DECIDING_KEYS, MOVABLE, STEP, STRUCTURAL, Tool};
-use super::{JumpKind, StepType};
+use super::step_types::DECIDING_KEYS;
+use super::table::{CONFIG, MOVABLE, STEP, STRUCTURAL};
+use super::{JumpKind, StepType, Tool};
 use crate::fault::{FaultKind, Gravity};
 use crate::fields::Dialect;
 use crate::suggest::{Message, guess};

@@ -8,18 +8,22 @@ pub(crate) mod notation;
 mod outline;
 pub mod placeholder;
 mod read;
+mod step_types;
 pub mod table;
+mod tools;
 mod variables;
 
 use std::path::{Path, PathBuf};
 
 pub use model::{
-    Action, Flow, Guard, Http, Items, Jump, JumpKind, Link, Step, StepId, StepType, Use, UseKind,
+    Action, Flow, Guard, Http, Items, Jump, JumpKind, Link, Step, StepId, Use, UseKind,
 };
 pub(crate) use outline::add_outline;
 use path_clean::PathClean;
 pub(crate) use placeholder::being_typed;
 pub(crate) use read::read;
+pub use step_types::StepType;
+pub use tools::Tool;
 use waypost_syntax::yaml::Node;
 
 use crate::recognize::folder_of;

@@ -236,23 +236,3 @@ impl Flow {
         !path.contains('.') && !self.defines(placeholder::root(path), step)
     }
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StepType {
-    Prompt,
-    Tool,
-    Bash,
-    Gate,
-    Condition,
-    Parallel,
-    Join,
-    SubWorkflow,
-    Transform,
-    Loop,
-    Retry,
-    Emit,
-    WaitEvent,
-    SpawnSession,
-    Http,
-    Checkpoint,
-}

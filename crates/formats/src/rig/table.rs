@@ -1,14 +1,15 @@
-//! Rig's field table, and what each step type and tool takes.
+//! Rig's field table.
 
 use waypost_syntax::yaml::Node;
 
+use super::step_types::TYPE_NAMES;
+use super::tools::TOOL_NAMES;
 use super::{StepType, placeholder};
 use crate::fault::Gravity;
 use crate::fields::{
     Choice, Dialect, Field, Mismatch, OtherKeys, Record, Scalar, Shape, Siblings, Values, choice,
-    choices_of, integer, not_among, text,
+    integer, text,
 };
-use crate::suggest::Message;
 
 /// Every scalar is text as written, so only a key with nothing after it has no value.
 pub const YAML: Dialect = Dialect {
@@ -17,160 +18,6 @@ pub const YAML: Dialect = Dialect {
     wrong_type: Gravity::Error,
 };
 pub(super) const JSON: Dialect = Dialect { is_absent: Node::is_null, ..YAML };
-
-pub(super) struct TypeInfo {
-    pub(super) step_type: StepType,
-    choice: Choice,
-    pub(super) required: &'static [&'static str],
-    optional: &'static [&'static str],
-}
-
-const fn info(
-    step_type: StepType,
-    name: &'static str,
-    required: &'static [&'static str],
-    optional: &'static [&'static str],
-    doc: &'static str,
-) -> TypeInfo {
-    TypeInfo { step_type, choice: choice(name, doc), required, optional }
-}
-
-/// In the order of [`StepType`].
-const TYPES: [TypeInfo; 16] = [
-    info(
-        StepType::Prompt,
-        "prompt",
-        &["prompt"],
-        &["model"],
-        "Ask claude, in the run's one conversation.",
-    ),
-    info(StepType::Tool, "tool", &["tool"], &[], "Use one of the built-in tools."),
-    info(StepType::Bash, "bash", &["command"], &[], "Run a shell command."),
-    info(StepType::Gate, "gate", &[], &["message", "gate"], "Ask a person for a yes or a no."),
-    info(StepType::Condition, "condition", &["condition"], &[], "Jump to `then` or to `else`."),
-    info(StepType::Parallel, "parallel", &["steps"], &[], "Run steps at the same time."),
-    info(StepType::Join, "join", &[], &[], "Gather the outputs of other steps."),
-    info(
-        StepType::SubWorkflow,
-        "sub_workflow",
-        &["workflow"],
-        &["inputs"],
-        "Run another workflow.",
-    ),
-    info(
-        StepType::Transform,
-        "transform",
-        &["transform"],
-        &[],
-        "Fill in a text, or set variables.",
-    ),
-    info(StepType::Loop, "loop", &["loop_over", "loop_body"], &[], "Run a step for each item."),
-    info(StepType::Retry, "retry", &["loop_body"], &[], "Run a step until it succeeds."),
-    info(StepType::Emit, "emit", &["event"], &["data"], "Send an event."),
-    info(StepType::WaitEvent, "wait_event", &["event"], &[], "Wait for an event."),
-    info(
-        StepType::SpawnSession,
-        "spawn_session",
-        &[],
-        &["prompt", "model"],
-        "Start a new conversation.",
-    ),
-    info(StepType::Http, "http", &["http"], &[], "Send an HTTP request."),
-    info(
-        StepType::Checkpoint,
-        "checkpoint",
-        &[],
-        &[],
-        "Do nothing: waypost saves after every step.",
-    ),
-];
-
-/// Without `type`, the first of these keys that a step has decides it.
-pub(super) const DECIDING_KEYS: [(&str, StepType); 10] = [
-    ("http", StepType::Http),
-    ("loop_over", StepType::Loop),
-    ("transform", StepType::Transform),
-    ("gate", StepType::Gate),
-    ("tool", StepType::Tool),
-    ("prompt", StepType::Prompt),
-    ("command", StepType::Bash),
-    ("steps", StepType::Parallel),
-    ("workflow", StepType::SubWorkflow),
-    ("loop_body", StepType::Retry),
-];
-
-impl StepType {
-    pub(super) fn info(self) -> &'static TypeInfo {
-        &TYPES[self as usize]
-    }
-
-    pub fn name(self) -> &'static str {
-        self.info().choice.value
-    }
-
-    pub(super) fn from_name(name: &str) -> Option<Self> {
-        TYPES.iter().find(|info| info.choice.value == name).map(|info| info.step_type)
-    }
-
-    pub(super) fn detect(has: impl Fn(&str) -> bool) -> Option<Self> {
-        DECIDING_KEYS.iter().find(|(key, _)| has(key)).map(|&(_, step_type)| step_type)
-    }
-
-    pub(super) fn takes(self, key: &str) -> bool {
-        self.info().required.contains(&key) || self.info().optional.contains(&key)
-    }
-}
-
-pub struct Tool {
-    pub choice: Choice,
-    pub required: &'static [&'static str],
-    optional: &'static [&'static str],
-}
-
-const TOOLS: [Tool; 6] = [
-    Tool {
-        choice: choice("bash", "Run a command, and keep its stderr too."),
-        required: &["command"],
-        optional: &[],
-    },
-    Tool {
-        choice: choice("read", "Give a file's lines, numbered."),
-        required: &["file_path"],
-        optional: &["offset", "limit"],
-    },
-    Tool {
-        choice: choice("write", "Make or replace a file."),
-        required: &["file_path", "content"],
-        optional: &[],
-    },
-    Tool {
-        choice: choice("edit", "Replace text in a file."),
-        required: &["file_path", "old_string", "new_string"],
-        optional: &["replace_all"],
-    },
-    Tool {
-        choice: choice("grep", "Search files."),
-        required: &["pattern"],
-        optional: &["path", "ignore_case", "context"],
-    },
-    Tool { choice: choice("ls", "List a folder."), required: &[], optional: &["path"] },
-];
-
-impl Tool {
-    pub fn named(name: &str) -> Result<&'static Self, Message> {
-        let found = TOOLS.iter().find(|tool| tool.choice.value == name);
-        found.ok_or_else(|| not_among(name, &TOOL_NAMES).unwrap_or_default().about("`tool`"))
-    }
-
-    pub(super) fn parameters(&self) -> impl Iterator<Item = &'static str> + use<> {
-        self.required.iter().chain(self.optional).copied()
-    }
-}
-
-const TYPE_NAMES: [Choice; 16] =
-    choices_of!(TYPES, |info| choice(info.choice.value, info.choice.doc));
-const TOOL_NAMES: [Choice; 6] =
-    choices_of!(TOOLS, |tool| choice(tool.choice.value, tool.choice.doc));
 
 fn typed(node: &Node) -> &str {
     node.as_text().map_or("", |text| text)

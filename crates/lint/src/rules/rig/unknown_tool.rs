@@ -1,6 +1,5 @@
 use waypost_formats::Workflow;
-use waypost_formats::rig::table::Tool;
-use waypost_formats::rig::{Action, Flow};
+use waypost_formats::rig::{Action, Flow, Tool};
 
 use crate::fix::suggested;
 use crate::report::Report;

@@ -1,15 +1,18 @@
 //! Checks a YAML document against a field table.
 
+mod unknown_key;
+mod wrong_type;
+
 use std::fmt;
 
+pub(crate) use unknown_key::home_of;
 use waypost_syntax::yaml::{Document, Entry, Kind, Node};
-use waypost_syntax::{Span, Style, Text};
+use waypost_syntax::{Span, Text};
+use wrong_type::{describe, requoting};
 
 use crate::fault::{ExpressionError, Fault, FaultKind, Gravity};
-use crate::fields::{
-    Dialect, Field, Mismatch, OtherKeys, Presence, Record, Scalar, Shape, Values, not_among,
-};
-use crate::suggest::{Message, Suggestion, guess};
+use crate::fields::{Dialect, Field, Mismatch, Presence, Record, Scalar, Shape, Values, not_among};
+use crate::suggest::{Message, Suggestion};
 use crate::{FileId, Location};
 
 /// Reports the document's syntax errors and repeated keys, and all that does not fit `shape`.
@@ -113,8 +116,7 @@ impl<'a> Validator<'a> {
         span: Span,
         message: impl Into<Message>,
     ) {
-        let location = Location { file: self.file, span };
-        self.faults.push(Fault { kind, gravity, location, message: message.into() });
+        self.faults.push(Fault::new(kind, gravity, Location { file: self.file, span }, message));
     }
 
     pub(crate) fn report_expression(
@@ -256,43 +258,6 @@ impl<'a> Validator<'a> {
         }
         true
     }
-
-    fn check_other_key(&mut self, entry: &Entry, node: &Node, record: &Record, place: Place<'_>) {
-        let key = &*entry.key;
-        let gravity = match record.other_keys {
-            OtherKeys::Allowed(_) if (self.dialect.is_absent)(&entry.value) => return,
-            OtherKeys::Allowed(shape) => return self.check(&entry.value, *shape, place),
-            OtherKeys::ReportedUnlessMarked(_)
-                if key.starts_with("x-") || entry.value.defines_anchor =>
-            {
-                return;
-            }
-            OtherKeys::Reported(gravity) | OtherKeys::ReportedUnlessMarked(gravity) => gravity,
-        };
-        let current = record.fields().filter(|field| field.presence != Presence::Retired);
-        let (guess, home) =
-            (guess(key, current.map(|field| field.name)), home_of(key, self.root, 3));
-        let mut message = format!("{} has no field `{key}`", record.name);
-        if let (None, Some(home)) = (&guess, home) {
-            message += &format!("; it belongs to {}", home.name);
-        }
-        let meant = guess.as_ref().and_then(|guess| record.field(&guess.meant));
-        let would_fit = meant.is_some_and(|field| self.would_fit(field, entry, node, place));
-        let message = Message::from(message).asking(guess).doubted_if(home.is_some() || !would_fit);
-        self.report(FaultKind::UnknownField, gravity, entry.key.span, message);
-    }
-
-    /// Whether `entry` of `node` would do as `field`. A run ignores an unknown key, but may refuse
-    /// a known one.
-    fn would_fit(&mut self, field: &Field, entry: &Entry, node: &Node, place: Place<'_>) -> bool {
-        let sibling = |key: &str| Some(node.get(key)?.as_text().map_or("", |text| &**text));
-        let known = self.faults.len();
-        self.check(&entry.value, field.shape, place);
-        let is_bad = |fault: Fault| {
-            fault.location.span == entry.value.span && fault.message.suggestion.is_none()
-        };
-        !self.faults.drain(known..).any(is_bad) && (field.fits)(&sibling)
-    }
 }
 
 fn entries<'a>(node: &'a Node, place: Place<'_>) -> impl Iterator<Item = (&'a Entry, Place<'a>)> {
@@ -304,61 +269,4 @@ fn entries<'a>(node: &'a Node, place: Place<'_>) -> impl Iterator<Item = (&'a En
             Place { label: Label::Key(&entry.key), owner: Some(entry.key.span), until, gravity },
         )
     })
-}
-
-/// The record that has a field `key`, for a key that is right but at the wrong level.
-pub(crate) fn home_of(key: &str, shape: Shape, depth: usize) -> Option<&'static Record> {
-    match shape {
-        Shape::Any | Shape::Scalar(_) => None,
-        Shape::List(inner) | Shape::Map(inner) | Shape::Either(_, inner) => {
-            home_of(key, *inner, depth)
-        }
-        Shape::Record(record) => match record.field(key) {
-            Some(field) if field.presence != Presence::Retired => Some(record),
-            // Records may hold themselves.
-            _ => record.fields().find_map(|field| home_of(key, field.shape, depth.checked_sub(1)?)),
-        },
-    }
-}
-
-/// Whether only quotes, or the lack of them, keep `node` from being what is wanted.
-fn requoting(node: &Node, wanted: Shape) -> Option<Suggestion> {
-    let Shape::Scalar(scalar) = wanted else { return None };
-    let spelt = |text: Text| (scalar.check)(&Node { kind: Kind::Scalar(text), ..node.clone() });
-    match &node.kind {
-        Kind::Scalar(text) => {
-            let fits = spelt(Text { style: Style::Plain, ..text.clone() }).is_ok();
-            (fits && text.inner_span() != text.span).then_some(Suggestion::Unquote)
-        }
-        _ if node.entries().iter().any(|entry| !entry.value.is_null()) => None,
-        _ => {
-            let any_text = Text { style: Style::SingleQuoted, ..Text::verbatim("text", node.span) };
-            spelt(any_text).is_ok().then_some(Suggestion::Quote)
-        }
-    }
-}
-
-/// Completes "must be X, …".
-fn describe(node: &Node, wanted: Shape) -> String {
-    let wants_scalar = matches!(wanted, Shape::Scalar(_));
-    match &node.kind {
-        Kind::Sequence(_) if wants_scalar => {
-            "not a list; put quotes around the whole value".to_owned()
-        }
-        Kind::Sequence(_) => "not a list".to_owned(),
-        Kind::Mapping(_)
-            if wants_scalar && node.entries().iter().all(|entry| entry.value.is_null()) =>
-        {
-            "not a mapping; put quotes around a value that starts with `{`".to_owned()
-        }
-        Kind::Mapping(_) => "not a mapping".to_owned(),
-        Kind::Scalar(text) if node.is_null() || wants_scalar && text.is_empty() => {
-            "but it is empty".to_owned()
-        }
-        Kind::Scalar(_) if wants_scalar && node.as_plain().is_none() => {
-            "not quoted text".to_owned()
-        }
-        Kind::Scalar(text) if wants_scalar => format!("not `{}`", &**text),
-        Kind::Scalar(_) => "not text".to_owned(),
-    }
 }

@@ -1,0 +1,49 @@
+//! What to say of a value of the wrong type.
+
+use waypost_syntax::yaml::{Kind, Node};
+use waypost_syntax::{Style, Text};
+
+use crate::fields::Shape;
+use crate::suggest::Suggestion;
+
+/// Whether only quotes, or the lack of them, keep `node` from being what is wanted.
+pub(super) fn requoting(node: &Node, wanted: Shape) -> Option<Suggestion> {
+    let Shape::Scalar(scalar) = wanted else { return None };
+    let spelt = |text: Text| (scalar.check)(&Node { kind: Kind::Scalar(text), ..node.clone() });
+    match &node.kind {
+        Kind::Scalar(text) => {
+            let fits = spelt(Text { style: Style::Plain, ..text.clone() }).is_ok();
+            (fits && text.inner_span() != text.span).then_some(Suggestion::Unquote)
+        }
+        _ if node.entries().iter().any(|entry| !entry.value.is_null()) => None,
+        _ => {
+            let any_text = Text { style: Style::SingleQuoted, ..Text::verbatim("text", node.span) };
+            spelt(any_text).is_ok().then_some(Suggestion::Quote)
+        }
+    }
+}
+
+/// Completes "must be X, …".
+pub(super) fn describe(node: &Node, wanted: Shape) -> String {
+    let wants_scalar = matches!(wanted, Shape::Scalar(_));
+    match &node.kind {
+        Kind::Sequence(_) if wants_scalar => {
+            "not a list; put quotes around the whole value".to_owned()
+        }
+        Kind::Sequence(_) => "not a list".to_owned(),
+        Kind::Mapping(_)
+            if wants_scalar && node.entries().iter().all(|entry| entry.value.is_null()) =>
+        {
+            "not a mapping; put quotes around a value that starts with `{`".to_owned()
+        }
+        Kind::Mapping(_) => "not a mapping".to_owned(),
+        Kind::Scalar(text) if node.is_null() || wants_scalar && text.is_empty() => {
+            "but it is empty".to_owned()
+        }
+        Kind::Scalar(_) if wants_scalar && node.as_plain().is_none() => {
+            "not quoted text".to_owned()
+        }
+        Kind::Scalar(text) if wants_scalar => format!("not `{}`", &**text),
+        Kind::Scalar(_) => "not text".to_owned(),
+    }
+}
