@@ -111,7 +111,7 @@ fn lint_and_fix(workflow: &Workflow, files: &MemoryFiles) {
     let assert_placed = |it: Location| assert_within(&workflow.sources[it.file].text, it.span);
     for finding in waypost_lint::check(workflow) {
         assert_placed(finding.location);
-        for fix in waypost_lint::fixes(workflow, &finding) {
+        for fix in waypost_lint::Fixer::new(workflow).fixes(&finding) {
             fix.change.edits.iter().for_each(|edit| assert_placed(edit.location));
             _ = fix.change.preview(workflow, files);
         }

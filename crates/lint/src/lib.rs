@@ -11,7 +11,7 @@ mod shell;
 #[cfg(test)]
 mod testing;
 
-pub use fix::{Fix, Fixed, Fixer, fix_all, fixes};
+pub use fix::{Fix, Fixed, Fixer, fix_all};
 pub use report::{Finding, Severity};
 pub use rules::{RULES, Rule};
 pub use shell::ShellChecker;

@@ -8,7 +8,7 @@ use waypost_formats::{LoadOptions, MemoryFiles, Workflow, root_of};
 use waypost_syntax::{LineIndex, Unit};
 
 use crate::fix::breakage;
-use crate::{Finding, Fix, RULES, Rule, fix_all, fixes};
+use crate::{Finding, Fix, Fixer, RULES, Rule, fix_all};
 
 /// A file's path, a line and two columns, and a part of the message.
 type Expectation<'a> = ((String, usize, usize, usize), &'a str);
@@ -86,7 +86,7 @@ pub(crate) fn vet_fixes(rule: &Rule, fixture: &str) -> Vec<Fix> {
         for finding in &before {
             let alike =
                 |all: &[Finding]| all.iter().filter(|it| it.message == finding.message).count();
-            for fix in fixes(&workflow, finding) {
+            for fix in Fixer::new(&workflow).fixes(finding) {
                 let after = fix.change.preview(&workflow, &files).unwrap();
                 let text: String = after.sources.iter().map(|source| &*source.text).collect();
                 let context = format!("{}: {}\n{text}", rule.id, fix.title);

@@ -48,11 +48,6 @@ impl Fix {
     }
 }
 
-/// The ways to be rid of a finding, the likeliest first. For many findings, use one [`Fixer`].
-pub fn fixes(workflow: &Workflow, finding: &Finding) -> Vec<Fix> {
-    Fixer::new(workflow).fixes(finding)
-}
-
 /// Works out the fixes for one workflow's findings, and parses each file at most once for them.
 pub struct Fixer<'a> {
     pub(crate) workflow: &'a Workflow,

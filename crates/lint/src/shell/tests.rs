@@ -1,7 +1,7 @@
 use super::ShellChecker;
 use crate::rules::shell_syntax::RULE;
 use crate::testing::{self, load};
-use crate::{Finding, fixes};
+use crate::{Finding, Fixer};
 
 /// Also proves that CRLF changes nothing, and that each finding can be ignored by its fix.
 #[track_caller]
@@ -12,7 +12,7 @@ fn check(fixture: &str) {
         let findings = checker.check(&workflow);
         assert_eq!(checker.known(&workflow), findings);
         for finding in &findings {
-            let fix = fixes(&workflow, finding).pop().expect(&finding.message);
+            let fix = Fixer::new(&workflow).fixes(finding).pop().expect(&finding.message);
             let after = fix.change.preview(&workflow, &files).unwrap();
             let text = &after.sources[finding.location.file].text;
             assert!(checker.check(&after).len() < findings.len(), "{text}");
