@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use waypost_syntax::shell::{HereDocument, Quoting, Script};
+use waypost_syntax::splice;
 
 use super::fill::Piece;
 
@@ -81,7 +82,8 @@ pub(super) fn build(pieces: &[Piece<'_>]) -> Result<Command, String> {
         assignments += &format!("_waypost_{index}='{}'\n", value.replace('\'', r"'\''"));
     }
     documents.iter().for_each(|document| make_expanding(document, &code, &mut edits));
-    Ok(Command { code: apply(&code, edits), assignments: Some(assignments) })
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    Ok(Command { code: splice(&code, edits), assignments: Some(assignments) })
 }
 
 /// In decimal, since the shell would take `010` for eight.
@@ -97,16 +99,6 @@ fn make_expanding(document: &HereDocument, code: &str, edits: &mut Vec<(Range<us
         .match_indices(['\\', '$', '`'])
         .map(|(at, _)| document.body.start + at);
     edits.extend(specials.map(|at| (at..at, "\\".to_owned())));
-}
-
-fn apply(code: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let (mut edited, mut copied) = (String::new(), 0);
-    for (range, text) in edits {
-        edited.extend([&code[copied..range.start], &text]);
-        copied = range.end;
-    }
-    edited + &code[copied..]
 }
 
 impl Command {
