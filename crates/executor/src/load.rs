@@ -9,9 +9,7 @@ use waypost_formats::catalog::{self, DiskAndBundle};
 use waypost_formats::outline::Resolution;
 use waypost_formats::raymond::Target;
 use waypost_formats::suggest::did_you_mean;
-use waypost_formats::{
-    Disk, Files, Format, LoadOptions, Location, Platform, Workflow, is_searched,
-};
+use waypost_formats::{Disk, Files, Format, LoadOptions, Platform, Workflow, is_searched};
 use waypost_lint::{Finding, ShellChecker};
 use waypost_settings::Lookup;
 

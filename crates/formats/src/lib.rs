@@ -8,6 +8,7 @@ pub mod edit;
 pub mod fault;
 pub mod fields;
 mod files;
+mod format;
 pub mod notation;
 pub mod outline;
 pub mod parameters;
@@ -19,17 +20,18 @@ pub mod roast;
 pub mod scenario;
 mod shell_code;
 pub mod suggest;
+mod typing;
 mod validate;
 mod workflow;
 
 pub use files::{
     Disk, Files, MAX_FILE_BYTES, MemoryFiles, PathKind, Source, read_limited, too_large,
 };
+pub use format::Format;
 pub use place::Place;
 pub use recognize::{
     LoadError, LoadOptions, Recognition, is_json, is_searched, may_be_workflow, root_of,
 };
 pub use shell_code::ShellCode;
-pub use workflow::{
-    Embedded, FileId, Format, Location, Model, Offer, Platform, Workflow, YamlPart, digest,
-};
+pub use typing::{Embedded, Offer};
+pub use workflow::{FileId, Location, Model, Platform, Workflow, YamlPart, digest};

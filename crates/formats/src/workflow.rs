@@ -1,14 +1,12 @@
-use std::ops::Range;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use sha2::{Digest, Sha256};
-use waypost_syntax::{Span, line_around};
+use waypost_syntax::Span;
 
 use crate::fault::{Fault, FaultKind};
 use crate::fields::Shape;
 use crate::outline::Outline;
-use crate::{LoadOptions, Recognition, Source, bernstein, raymond, rig, roast, suggest};
+use crate::{Format, LoadOptions, Recognition, Source, bernstein, raymond, rig, roast};
 
 /// One workflow, read from all of its files. It exists however broken they are.
 pub struct Workflow {
@@ -58,30 +56,6 @@ impl Location {
     }
 }
 
-/// What is being typed inside a prompt or script.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Embedded {
-    /// That of any top-level definition.
-    Name,
-    Variable,
-    /// One of the few names that fit this place.
-    Among(Vec<Offer>),
-    /// A method or field.
-    Member(Vec<Offer>),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Offer {
-    pub word: String,
-    pub doc: &'static str,
-}
-
-impl Offer {
-    pub(crate) fn new(word: &str, doc: &'static str) -> Self {
-        Self { word: word.to_owned(), doc }
-    }
-}
-
 impl Workflow {
     /// A workflow that is one YAML file, with no outline yet.
     pub(crate) fn of_file(
@@ -121,71 +95,12 @@ impl Workflow {
     pub fn text_at(&self, location: Location) -> &str {
         &self.sources[location.file].text[location.span]
     }
-
-    /// The name or variable that is being typed at `offset`, in the format's own syntax for them.
-    pub fn embedded_at(&self, file: FileId, offset: usize) -> Option<(Embedded, Span)> {
-        let text = &self.sources[file].text;
-        let line = line_around(text, offset);
-        let (kind, Range { start, end }) = match &self.model {
-            Model::Raymond(_) => raymond::being_typed(&text[line.clone()], offset - line.start)?,
-            Model::Rig(_) => rig::being_typed(&text[line.clone()], offset - line.start)?,
-            Model::Bernstein(_) => return None,
-            Model::Roast(script) => return roast::being_typed(script, text, offset),
-        };
-        Some((kind, Span::new(line.start + start, line.start + end)))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Raymond,
-    Bernstein,
-    Rig,
-    Roast,
 }
 
 /// For loading a workflow again, whatever settled its format the first time.
 impl From<Format> for LoadOptions {
     fn from(format: Format) -> Self {
         Self { recognition: Recognition::As(format), ..Self::default() }
-    }
-}
-
-impl Format {
-    pub const ALL: [Self; 4] = [Self::Raymond, Self::Bernstein, Self::Rig, Self::Roast];
-
-    /// Whether its own runner refuses a file with any error at all.
-    pub fn refuses_any_error(self) -> bool {
-        self == Self::Bernstein
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Raymond => "raymond",
-            Self::Bernstein => "bernstein",
-            Self::Rig => "rig",
-            Self::Roast => "roast",
-        }
-    }
-
-    /// The characters after which an editor should offer completions unasked.
-    pub fn completion_triggers(self) -> &'static [&'static str] {
-        if self == Self::Roast { &[":", "."] } else { &[">", "\"", "{"] }
-    }
-
-    /// That of a new workflow's file.
-    pub fn extension(self) -> &'static str {
-        if self == Self::Roast { "rb" } else { "yaml" }
-    }
-}
-
-impl FromStr for Format {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        Self::ALL.into_iter().find(|format| format.name() == name).ok_or_else(|| {
-            format!("`{name}` is not a format; use {}", suggest::one_of(Self::ALL.map(Self::name)))
-        })
     }
 }
 
