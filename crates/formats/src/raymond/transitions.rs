@@ -21,7 +21,7 @@ pub struct Transition {
     /// With a result's body as `payload`.
     pub attributes: Vec<Attribute>,
     /// Whether a script works out further attributes as it runs.
-    pub may_have_more: bool,
+    may_have_more: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -19,11 +19,11 @@ pub use tree::{Document, DuplicateKey, Entry, Kind, Mapping, Node, SyntaxError};
 pub const MAX_DEPTH: usize = 128;
 
 /// How many bytes aliases may add to a document.
-pub const MAX_ALIAS_EXPANSION: usize = 64 << 20;
+const MAX_ALIAS_EXPANSION: usize = 64 << 20;
 
 /// How many indicators a document may have. Each token takes one, and the parser may hold all its
 /// tokens at once.
-pub const MAX_INDICATORS: usize = 2_000_000;
+const MAX_INDICATORS: usize = 2_000_000;
 
 /// What a node counts for in [`MAX_ALIAS_EXPANSION`], besides its text.
 const NODE_BYTES: usize = 32;
