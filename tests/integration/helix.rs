@@ -39,7 +39,8 @@ fn a_workflow_is_mended_renamed_run_and_completed() {
     wait_until("the fix is saved", || project.read("flow.yaml").contains("<goto>FINISH<"));
 
     terminal.press(" r");
-    terminal.answer("rename-to:", "\x15ZQX\r:write\r");
+    // Until Helix has heard that the last write is done, it takes that for another program's.
+    terminal.answer("rename-to:", "\x15ZQX\r:write!\r");
     let renamed = WORKFLOW.replace("FINSH", "ZQX").replace("FINISH", "ZQX");
     wait_until("the new name is saved", || project.read("flow.yaml") == renamed);
 
