@@ -58,7 +58,7 @@ fn time_run(file: &str, text: &str, options: &[&str], shown: &str) -> Duration {
     time_process(project.waypost(&[&["run", file], options].concat()), 0, shown)
 }
 
-fn time_bash(commands: usize) -> Duration {
+pub(crate) fn time_bash(commands: usize) -> Duration {
     let code =
         format!("for ((n = 0; n < {commands}; n++)); do bash -c true || exit; done; echo $n");
     time_process(

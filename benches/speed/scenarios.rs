@@ -1,8 +1,9 @@
 //! The whole `test` process, on copies of the scaffold's one test. That has a reply for each step,
 //! and expects the whole path.
 
+use crate::running::time_bash;
 use crate::scratch::{Scratch, time_process};
-use crate::table::Case;
+use crate::table::{Case, Goal};
 use crate::timing::median;
 
 pub(crate) fn measure(case: Case<'_>) {
@@ -18,7 +19,8 @@ pub(crate) fn measure(case: Case<'_>) {
     };
     case.record("Test, one scenario", test(case.size, 1));
     // Each of Roast's starts Ruby, so a thousand would take a minute.
-    if case.format.is_yaml() {
-        case.record("Test, 100 scenarios of 10 steps", test(10, case.size / 10));
+    if case.format.is_yaml() && case.meets_peers() {
+        let ours = ("Test, 1,000 scenarios of 10 steps", test(10, 1000));
+        case.compare(ours, ("10,000 commands in bash", time_bash(10_000)), Goal::Better(10.0));
     }
 }

@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use waypost_formats::notation::Defaults;
-use waypost_formats::{Disk, Format, Model};
+use waypost_formats::raymond::Target;
+use waypost_formats::{Disk, Format, Model, Platform};
 use waypost_settings::{Lookup, Settings};
 
 use crate::load::find_target;
@@ -31,26 +32,37 @@ pub(crate) enum Setup {
 
 impl Plan {
     pub fn new(launch: Launch) -> Result<Self, Error> {
-        let plan = Self::for_resume(launch)?;
-        match plan.setup {
-            Setup::Raymond(raymond::Setup { start: Err(reason), .. }) => Err(reason.into()),
-            _ => Ok(plan),
-        }
+        Self::for_resume(launch)?.startable()
     }
 
     /// A rehearsal needs no program but the Ruby that evaluates a Roast workflow.
     pub fn for_rehearsal(launch: Launch) -> Result<Self, Error> {
-        let plan = Self::new(launch)?;
+        let load = |target: &_, lookup: &_| Checked::load(target, Platform::default(), lookup);
+        let plan = Self::loaded_by(load, launch)?.startable()?;
         if let Setup::Roast = plan.setup {
             plan.check_ready()?;
         }
         Ok(plan)
     }
 
-    pub(crate) fn for_resume(mut launch: Launch) -> Result<Self, Error> {
+    pub(crate) fn for_resume(launch: Launch) -> Result<Self, Error> {
+        Self::loaded_by(Checked::load_for_launch, launch)
+    }
+
+    fn startable(self) -> Result<Self, Error> {
+        match self.setup {
+            Setup::Raymond(raymond::Setup { start: Err(reason), .. }) => Err(reason.into()),
+            _ => Ok(self),
+        }
+    }
+
+    fn loaded_by(
+        load: impl FnOnce(&Target, &Lookup) -> Result<Checked, Error>,
+        mut launch: Launch,
+    ) -> Result<Self, Error> {
         let target = find_target(&launch.directory, &launch.target)?;
         let lookup = Lookup::new(&launch.directory);
-        let checked = Checked::load_for_launch(&target, &lookup)?;
+        let checked = load(&target, &lookup)?;
         // A name may mean another file by the time of a resume.
         if target.state.is_none() && launch.directory.join(&launch.target) != target.scope {
             launch.target = target.scope;

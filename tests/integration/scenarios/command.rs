@@ -1,5 +1,8 @@
 //! Finding, judging and reporting, which are the same for every format.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -15,6 +18,16 @@ const TWO: &str = "
 
 fn review() -> Project {
     Project::with("flow.yaml", REVIEW)
+}
+
+#[test]
+fn a_rehearsal_starts_no_shell() {
+    let project = Project::with_states("\n  START: {sh: echo '<result>ok</result>'}");
+    let spy = project.bin().join("bash");
+    fs::write(&spy, "#!/bin/sh\necho > started\n").unwrap();
+    fs::set_permissions(&spy, Permissions::from_mode(0o755)).unwrap();
+    project.rehearse(" [{name: ends, replies: {START: <result>ok</result>}}]", &[]).exits(0);
+    assert!(!project.path("started").exists());
 }
 
 #[test]
