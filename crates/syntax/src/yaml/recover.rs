@@ -44,7 +44,8 @@ pub fn parse_part(source: &str, part: Range<usize>) -> Document {
         lost.push(Span::new(start + readable, part.end));
     }
     let ends_early = !errors.is_empty();
-    let max_errors = (MAX_REREAD_BYTES / readable.max(1)).clamp(1, MAX_ERRORS);
+    // However large the text, one half-typed line is repaired.
+    let max_errors = (MAX_REREAD_BYTES / readable.max(1)).clamp(2, MAX_ERRORS);
     let mut last_flow = None;
     let mut passes = 0;
     let (mut pass, is_cut_short) = loop {
@@ -104,6 +105,10 @@ pub fn parse_part(source: &str, part: Range<usize>) -> Document {
 }
 
 fn has_too_many_indicators(text: &str) -> bool {
-    let is_indicator = |byte: &u8| b"-?:,[]{}&*!|>'\"".contains(byte);
-    text.len() > MAX_INDICATORS && text.bytes().filter(is_indicator).nth(MAX_INDICATORS).is_some()
+    if text.len() <= MAX_INDICATORS {
+        return false;
+    }
+    let mut weights = [0_u8; 256];
+    b"-?:,[]{}&*!|>'\"".iter().for_each(|&indicator| weights[usize::from(indicator)] = 1);
+    text.bytes().map(|byte| usize::from(weights[usize::from(byte)])).sum::<usize>() > MAX_INDICATORS
 }

@@ -217,6 +217,13 @@ fn a_half_typed_line_costs_nothing_else() {
 }
 
 #[test]
+fn a_half_typed_line_costs_nothing_else_in_a_huge_file() {
+    let document = parse(&format!("a: 1\nhalf\nb: 2\n#{}\nc: 3\n", "x".repeat(5 << 20)));
+    assert_eq!(document.errors.len(), 1);
+    assert!(document.root.get("c").is_some());
+}
+
+#[test]
 fn a_broken_line_of_json_costs_only_itself() {
     let source = "{\n  \"a\": 1,\n  \"na\n  \"b\": [2]\n}\n";
     let document = parse(source);
