@@ -2,14 +2,15 @@
 
 use std::env;
 use std::io::{Seek, Write};
+use std::ops::RangeInclusive;
 
 use subprocess::{Capture, Exec};
 
 use super::{Doubt, Note, lines_of, output_of};
 use crate::rules::shell_syntax::RULE;
 
-/// After each error the rest of a batch is read again, so its size bounds that work.
-const BATCH_SIZE: usize = 256;
+/// After an error the rest of a batch is written again. So the next is small, and they grow back.
+const BATCH_SIZES: RangeInclusive<usize> = 256..=8192;
 const MARK: &str = "waypost-script";
 /// How many lines of one script are tried as its last.
 const MAX_EXITS: usize = 8;
@@ -25,14 +26,15 @@ pub(super) fn judge<'a>(scripts: &[&'a str]) -> Vec<Verdict<'a>> {
     let mut verdicts: Vec<_> = scripts.iter().map(|code| Verdict::Reads(code)).collect();
     let (indices, doubtful): (Vec<_>, Vec<&str>) =
         scripts.iter().enumerate().filter(|(_, code)| has_syntax(code)).unzip();
-    let mut next = 0;
+    let (mut next, mut size) = (0, *BATCH_SIZES.end());
     while next < doubtful.len() {
-        let batch = &doubtful[next..doubtful.len().min(next + BATCH_SIZE)];
+        let batch = &doubtful[next..doubtful.len().min(next + size)];
         let Some(cleared) = count_cleared(batch) else { break };
         next += cleared;
+        size = (2 * size).min(*BATCH_SIZES.end());
         if let Some(suspect) = batch.get(cleared) {
             verdicts[indices[next]] = judge_alone(suspect);
-            next += 1;
+            (next, size) = (next + 1, *BATCH_SIZES.start());
         }
     }
     verdicts
