@@ -48,9 +48,14 @@ impl Run {
         Self::record_answer(&journal, Some(step), text).map(|()| on_record())
     }
 
-    /// Marks an unfinished run as cancelled. It can still be resumed.
+    /// Marks an unfinished run as cancelled. It can still be resumed. One that has just ended of
+    /// itself, or of an earlier cancel, is left so.
     pub fn shelve(directory: &Path, id: &str) -> Result<(), Error> {
-        Ok(open_unfinished(directory, id)?.0.end_run(&Ending::Cancelled)?)
+        let (journal, run) = Journal::open(Store::holding(directory, id)?, id)?;
+        if !run.status.has_ended() {
+            journal.end_run(&Ending::Cancelled)?;
+        }
+        Ok(())
     }
 }
 
