@@ -92,6 +92,23 @@ fn a_changed_input_is_only_a_warning_if_the_file_is_as_it_was() {
 
 #[test]
 #[ignore = "needs Ruby"]
+fn an_edit_to_a_finished_cogs_template_stops_the_resume() {
+    let project = Project::with_ruby(
+        "execute { cmd(:greet) { template('one') }; cmd(:fail) { template('two') } }",
+    );
+    project.write("one.erb", "echo hello >> trace");
+    project.write("two.erb", "false");
+    project.run_ruby(&[]).exits(1);
+    project.write("one.erb", "echo goodbye >> trace");
+    project.write("two.erb", "true");
+    project.resume(&[]).exits(1).says("greet").says("waypost resume r --from 1");
+    project.write("one.erb", "echo hello >> trace");
+    project.resume(&[]).exits(0);
+    assert_eq!(project.lines("trace"), ["hello"]);
+}
+
+#[test]
+#[ignore = "needs Ruby"]
 fn an_edit_to_a_finished_cog_stops_the_resume_and_from_goes_on() {
     let project = failed_release();
     edit(&project, "echo build", "echo rebuild");

@@ -51,9 +51,10 @@ impl<'a> Cogs<'a> {
         let home = json!(self.seam.launch.directory.to_string_lossy()).to_string();
         let request = serde_json::to_string(&work).unwrap_or_default();
         let request_digest = self.seam.digest(&[&request.replace(home.trim_matches('"'), "")]);
+        let files = cog.templates.iter().copied().fold(self.source_digest, u64::wrapping_add);
         let step = Step {
             cancel: Some(&stop),
-            digests: Some(Digests { files: self.source_digest, request: &request_digest }),
+            digests: Some(Digests { files, request: &request_digest }),
             announcement: cog.announcement.as_deref(),
             ..Step::new(&cog.path, cog.attempt, &cog.name, &self.seam.main, &place)
         };

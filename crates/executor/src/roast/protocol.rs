@@ -113,6 +113,9 @@ pub(super) struct Cog {
     pub(super) name: Arc<str>,
     pub(super) line: Option<usize>,
     pub(super) announcement: Option<String>,
+    /// A digest of each template that its input came from.
+    #[serde(default)]
+    pub(super) templates: Vec<u64>,
 }
 
 /// It serializes to what a resume compares: all that shapes the output, but for the environment.

@@ -70,7 +70,9 @@ module Waypost
     end
 
     #: (String, **untyped) -> [Hash[String, untyped], bool]
-    def request(type, **fields) = run.executor.request(type, place, fields)
+    def request(type, **fields)
+      run.executor.request(type, place, { templates: Template.digests, **fields })
+    end
 
     # Where and with what variables the cog's program starts.
     #: () -> Hash[Symbol, untyped]
@@ -114,6 +116,7 @@ module Waypost
 
     #: () -> Exception?
     def execute_and_note_skip
+      Template.digests.clear
       @output = execute(run.workflow.types[@declaration.type])
       @state = @output.nil? ? :waiting : :succeeded
       nil

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+autoload :Digest, 'digest'
+
 module Waypost
   # Finds and renders ERB templates.
   module Template
@@ -7,12 +9,18 @@ module Waypost
     SUFFIXES = ['', '.erb', '.md.erb'].freeze
 
     class << self
+      # Of the templates that the running cog has used, so that a resume knows of an edit to one.
+      #: () -> Array[Integer]
+      def digests = Thread.current[:waypost_template_digests] ||= []
+
       #: (String | Pathname, Hash[Symbol, untyped], String) -> String
       def render(path, vars, workflow_folder)
         file = find(path.to_s, workflow_folder)
         raise Roast::Error, "found no template #{path.to_s.inspect}" unless file
 
-        erb = ERB.new(File.read(file))
+        text = File.read(file)
+        digests << Digest::SHA256.digest(text).unpack1('Q')
+        erb = ERB.new(text)
         erb.filename = file
         erb.result_with_hash(vars)
       end
