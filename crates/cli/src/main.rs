@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod examples;
 mod findings;
+mod interrupt;
 mod schema;
 mod terminal;
 

@@ -5,12 +5,11 @@ mod progress;
 mod questions;
 
 use std::cell::RefCell;
-use std::convert::Infallible;
+use std::env;
 use std::fs::{File, OpenOptions};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{env, future};
 
 use anyhow::{Context, Result};
 pub(crate) use arguments::{ResumeArguments, RunArguments};
@@ -21,6 +20,7 @@ use waypost_lint::Severity;
 use self::arguments::Reporting;
 use self::progress::Progress;
 use self::questions::Interviewer;
+use crate::interrupt::interruptible;
 use crate::{findings, terminal};
 
 pub(crate) fn run(arguments: RunArguments) -> Result<ExitCode> {
@@ -81,19 +81,14 @@ fn drive(run: Run, events: Option<File>, reporting: &Reporting) -> Result<ExitCo
         interviewer.observe(&event);
         progress.observe(event);
     };
-    let ending = waypost_executor::block_on(async {
-        let interrupted = waypost_executor::interrupted()?;
-        let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
-        io::Result::Ok(tokio::select! {
+    let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
+    let driven = async {
+        tokio::select! {
             ending = run.drive(can_ask, &observer) => ending,
             never = interviewer.interview(&handle, &progress) => match never {},
-            never = async {
-                interrupted.await;
-                handle.cancel();
-                future::pending::<Infallible>().await
-            } => match never {},
-        })
-    })??;
+        }
+    };
+    let ending = waypost_executor::block_on(interruptible(driven, || handle.cancel()))??;
     match ending {
         Ending::Completed { result, is_result_shown } => {
             let result = result.filter(|_| !is_result_shown).unwrap_or_default();

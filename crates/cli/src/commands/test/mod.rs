@@ -16,6 +16,7 @@ use waypost_scenario::{Coverage, Runner, ScenarioFile, is_scenario_path};
 use waypost_settings::{Lookup, search, tidy};
 
 use self::report::{OutputFormat, Report};
+use crate::interrupt::interruptible;
 
 #[derive(clap::Args)]
 #[command(after_help = "The exit status is 1 if a test fails, or if there is none to run.")]
@@ -50,18 +51,10 @@ pub(crate) fn test(arguments: &Arguments) -> Result<ExitCode> {
     match (&arguments.scaffold, &arguments.from_run) {
         (Some(workflow), _) => block_on(author::scaffold(workflow, target))?,
         (_, Some(id)) => block_on(author::from_run(id, target))?,
-        (None, None) => block_on(async {
-            let (interrupted, cancel) =
-                (waypost_executor::interrupted()?, CancellationToken::new());
-            tokio::select! {
-                code = run_tests(arguments, &cancel) => code,
-                code = async {
-                    interrupted.await;
-                    cancel.cancel();
-                    std::future::pending().await
-                } => code,
-            }
-        })?,
+        (None, None) => {
+            let cancel = CancellationToken::new();
+            block_on(interruptible(run_tests(arguments, &cancel), || cancel.cancel()))??
+        }
     }
 }
 
