@@ -3,9 +3,8 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use crate::manual::Page;
 use crate::support::{Project, Terminal, wait_until};
-
-const MANUAL: &str = include_str!("../../docs/helix.md");
 
 const WORKFLOW: &str = "\
 states:
@@ -15,20 +14,16 @@ states:
     sh: echo through >log; echo '<result>over</result>'
 ";
 
-fn block(language: &str) -> &'static str {
-    let (_, rest) = MANUAL.split_once(&format!("```{language}\n")).unwrap();
-    rest.split_once("```").unwrap().0
-}
-
 #[test]
 #[ignore = "needs Helix"]
 fn a_workflow_is_mended_renamed_run_and_completed() {
+    let manual = Page::read("docs/helix.md");
     let project = Project::with("flow.yaml", WORKFLOW);
     project.link_program("hx");
     symlink(env!("CARGO_BIN_EXE_waypost"), project.bin().join("waypost")).unwrap();
     let config = project.home().join(".config/helix");
     fs::create_dir_all(&config).unwrap();
-    fs::write(config.join("languages.toml"), block("toml")).unwrap();
+    fs::write(config.join("languages.toml"), manual.samples("toml")[0]).unwrap();
 
     let mut command = project.program("sh");
     command.args(["-c", "stty rows 30 cols 120 && exec hx flow.yaml:3:22 >&2"]);
@@ -47,7 +42,7 @@ fn a_workflow_is_mended_renamed_run_and_completed() {
     terminal.press("geotimeo\x18");
     // Escape, in a form that the next key cannot turn into Alt.
     terminal.answer("property", "\x03\x1b[27u");
-    terminal.press(&block("text").replace('\n', "\r"));
+    terminal.press(&manual.samples("text")[0].replace('\n', "\r"));
     project.wait_for("log");
     terminal.press(":quit!\r");
     helix.finish().exits(0);

@@ -10,7 +10,7 @@ use crate::support::Project;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[derive(Default)]
-struct Page {
+pub(crate) struct Page {
     anchors: Vec<String>,
     links: Vec<String>,
     /// Each fenced block's language and text.
@@ -18,7 +18,7 @@ struct Page {
 }
 
 impl Page {
-    fn read(path: impl AsRef<Path>) -> Self {
+    pub(crate) fn read(path: impl AsRef<Path>) -> Self {
         let source = fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
         let (mut page, mut text, mut language) = (Self::default(), String::new(), String::new());
         for event in Parser::new_ext(&source, Options::ENABLE_TABLES) {
@@ -40,7 +40,7 @@ impl Page {
     }
 
     #[track_caller]
-    fn samples(&self, language: &str) -> Vec<&str> {
+    pub(crate) fn samples(&self, language: &str) -> Vec<&str> {
         let blocks = self.blocks.iter().filter(|(name, _)| name == language);
         let samples: Vec<_> = blocks.map(|(_, text)| text.as_str()).collect();
         assert!(!samples.is_empty(), "the page has no {language}");
